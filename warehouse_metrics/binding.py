@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from warehouse_metrics.errors import InputError
 from warehouse_metrics.ranking.reading import Kind
-from warehouse_metrics.ranking.shape import SOURCE, Shape, source_columns, with_columns_renamed
+from warehouse_metrics.ranking.shape import SOURCE, Shape, source_columns
 from warehouse_metrics.request import MAX_ARMS, Request
 from warehouse_metrics.source import Source
 from warehouse_metrics.sqlbuild.dialects import dialect_named
@@ -74,7 +74,7 @@ def _key_kind(source: Source, name: str) -> Kind:
 
 
 def bound(source: Source, request: Request) -> Binding:
-    request = with_columns_renamed(request, source.column)
+    request = request.with_columns(source.column)
     kinds: dict[str, Kind] = {}
     for alias, name in source_columns(request).items():
         role = alias.split("_")[0]
@@ -92,7 +92,7 @@ def bound(source: Source, request: Request) -> Binding:
     binding = Binding(source, shape)
     if request.finds_arms:
         binding = _with_arms_named(binding)
-    return Binding(source, surveyed(binding.shape, binding.run, source.row_count))
+    return Binding(source, surveyed(binding.shape, binding.run, source))
 
 
 def _with_arms_named(binding: Binding) -> Binding:

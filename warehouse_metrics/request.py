@@ -82,6 +82,11 @@ class Request:
         return (self.treated is None) != (self.control is None)
 
     @property
+    def weighted(self) -> bool:
+        """A row may take up more or less of the depth than another."""
+        return bool(self.count or self.weight or self.exposure)
+
+    @property
     def whole_rows(self) -> bool:
         """Bins have NTILE's sizes."""
         return not (self.weight or self.exposure or self.depths)

@@ -19,7 +19,7 @@ from warehouse_metrics.ranking.reasons import Reason
 from warehouse_metrics.ranking.shape import numbered
 from warehouse_metrics.request import MAX_RESULT_ROWS, Request
 from warehouse_metrics.source import open_source
-from warehouse_metrics.statements.summary import summary_sql
+from warehouse_metrics.statements.summary import summary_sql, with_curves_and_areas
 from warehouse_metrics.survey import too_large
 
 
@@ -95,8 +95,11 @@ def _fetched(binding: Binding) -> Summary:
         {name: _series(table[alias].take(order[starts])) for alias, name in keys.items()},
         index=pd.RangeIndex(starts.sum()),
     )
-    bins = judged(ArrayFrame(columns, ("group", *models)), layout, request)
-    return Summary(bins, groups, layout, request, sql)
+    bins = ArrayFrame(columns, ("group", *models))
+    if binding.shape.late_curves:
+        with np.errstate(all="ignore"):
+            bins = with_curves_and_areas(bins, binding.shape)
+    return Summary(judged(bins, layout, request), groups, layout, request, sql)
 
 
 def _order(table: pa.Table, names: list[str]) -> np.ndarray:

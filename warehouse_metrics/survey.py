@@ -2,70 +2,71 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from math import inf
 
 import pyarrow as pa
 
 from warehouse_metrics.errors import InputError
+from warehouse_metrics.fitting import fitted
+from warehouse_metrics.ranking.cells import ONE_CELL
 from warehouse_metrics.ranking.recoding import text_labels
 from warehouse_metrics.ranking.shape import Shape
 from warehouse_metrics.request import MAX_RESULT_ROWS
-from warehouse_metrics.statements.probes import SURVEY_BITS, spellings_sql, survey_sql
+from warehouse_metrics.source import Source
+from warehouse_metrics.statements.probes import spellings_sql, survey_sql
 
 SURVEYED_ROWS = 20_000
-# Below this many rows a group, cells would hold about one score each.
-SMALL_GROUP = 500
-# Sorting this many scores takes about as long as adding a level of subcells.
-_FEW_SCORES = 40_000
-# Scores are crowded when two rows share a cell, but not a score, more often than this.
-_CROWDED = 1 / 600
-# With fewer distinct scores than this share of the rows seen, grouping before sorting pays.
-_TIED = 0.98
+# Below this many rows a group, most cells would hold an edge.
+SMALL_GROUP = 1_000
+# The engine sorts a summary three times for its curves. From this many rows, NumPy is quicker.
+LARGE_SUMMARY = 50_000
 _MOST_SPELLINGS = 8
 
+Run = Callable[[str], pa.Table]
 
-def surveyed(shape: Shape, run: Callable[[str], pa.Table], row_count: int | None) -> Shape:
+
+def surveyed(shape: Shape, run: Run, source: Source) -> Shape:
     request = shape.request
     may_be_binary = not shape.layout.binary and request.outcome_type is None
     if not shape.dialect.cheap_queries and not (may_be_binary and shape.layout.perfect):
         return shape
-
-    def look(first_rows: int | None, at_scores: bool) -> dict[str, Any]:
-        return run(survey_sql(replace(shape, store_source=False), first_rows, at_scores)).to_pylist()[0]
+    rows = source.row_count
+    is_small = rows is not None and rows < SURVEYED_ROWS
+    if is_small and (shape.kind("outcome") == "integer" or not may_be_binary):
+        return replace(shape, guess_binary=may_be_binary, levels=1)
 
     # Where the size is known already, fewer rows tell enough.
-    is_sized = row_count is not None and not request.by
-    is_small = row_count is not None and row_count < SURVEYED_ROWS
-    found = look(
-        SURVEYED_ROWS // 5 if is_sized else SURVEYED_ROWS, at_scores=not (request.paired or is_small)
-    )
+    unstored, first_rows = replace(shape, store_source=False), SURVEYED_ROWS // (1 if rows is None else 5)
+    found = run(survey_sql(unstored, first_rows, at_scores=not (request.paired or is_small))).to_pylist()[0]
     plan = replace(shape, guess_binary=may_be_binary and not found["amounts"])
-    size = found | {"seen_rows": row_count} if is_sized else found
-    if not is_sized and SURVEYED_ROWS == size["seen_rows"] <= SMALL_GROUP * size["seen_groups"]:
-        size = look(None, at_scores=False)
-    rows, groups = int(size["seen_rows"]), int(size["seen_groups"])
-    if min(groups * request.bins, rows) * len(request.scores) > MAX_RESULT_ROWS:
+    groups = int(found["seen_groups"])
+    if found["seen_rows"] < first_rows:
+        rows = int(found["seen_rows"])
+    elif request.by and not is_small and (rows or first_rows <= SMALL_GROUP * groups):
+        size = run(survey_sql(unstored, None, at_scores=False)).to_pylist()[0]
+        rows, groups = int(size["seen_rows"]), int(size["seen_groups"])
+    summary_rows = min(groups * request.bins, rows or inf) * len(request.scores)
+    if summary_rows > MAX_RESULT_ROWS:
         raise too_large(f"{groups:,} groups of {request.bins:,} bins")
-    if rows < max(SURVEYED_ROWS, SMALL_GROUP * groups):
+    if rows is not None and rows < SURVEYED_ROWS:
         return replace(plan, levels=1)
 
-    plan = replace(plan, spellings=tuple(_spellings(replace(shape, store_source=False), run)))
-    plan = replace(plan, early_cells=not (request.paired or request.strata or plan.layout.perfect))
-    crowding = found.get("crowding")
-    if crowding is None:
+    is_plain = not (request.paired or request.strata)
+    plan = replace(
+        plan,
+        spellings=tuple(_spellings(unstored, run)),
+        early_cells=is_plain and not plan.layout.perfect,
+        late_curves=is_plain and summary_rows >= LARGE_SUMMARY,
+    )
+    plan = fitted(plan, found, rows and rows / groups, source.bounds(request.scores[0]))
+    if rows is None or rows >= SMALL_GROUP * groups:
         return plan
-    plan = replace(plan, mostly_tied=found.get("distinct_share", 1) < _TIED)
-    if crowding > _CROWDED:
-        # Cells are finest around zero, so zero is moved into the crowd.
-        return replace(plan, centre=found["crowd"])
-    if row_count and not request.by and 3 * request.bins * crowding * row_count < _FEW_SCORES:
-        return replace(plan, levels=2, bits=SURVEY_BITS + 1)
-    return plan
+    if is_plain and plan.ranks_rows:
+        return replace(plan, fitted_cells=ONE_CELL)
+    return replace(plan, levels=1, ranks_rows=False)
 
 
-def _spellings(
-    shape: Shape, run: Callable[[str], pa.Table]
-) -> Iterator[tuple[str, tuple[tuple[str, int], ...]]]:
+def _spellings(shape: Shape, run: Run) -> Iterator[tuple[str, tuple[tuple[str, int], ...]]]:
     for alias in text_labels(shape):
         if alias == "treatment" and shape.request.finds_arms and not shape.arms:
             continue

@@ -34,7 +34,7 @@ wm_celled AS (
   SELECT
     t.outcome AS outcome,
     t.score AS score,
-    CASE WHEN t.reason < 1 THEN CASE WHEN ABS(t.score) < 1e+290 THEN t.score * 4398046511105.0e0 - (t.score * 4398046511105.0e0 - t.score) ELSE t.score END ELSE CAST(t.reason AS DOUBLE) + 1073741824 END AS cell
+    CASE WHEN ABS(t.score) < 1e+290 AND NOT (t.reason > 0) THEN t.score * 4398046511105.0e0 - (t.score * 4398046511105.0e0 - t.score) WHEN t.reason > 0 THEN CAST(t.reason AS DOUBLE) + 1073741825 ELSE CASE WHEN ABS(t.score) < 1e+290 THEN t.score * 4398046511105.0e0 - (t.score * 4398046511105.0e0 - t.score) ELSE t.score END END AS cell
   FROM wm_scored AS t
 ),
 wm_cells AS (
@@ -49,7 +49,7 @@ wm_cells AS (
     SUM(t.score) AS score_sum,
     MIN(t.outcome) AS outcome_min,
     MAX(t.outcome) AS outcome_max,
-    CASE WHEN t.cell <= 1073741824 OR t.cell > 1073741839 THEN CAST(COUNT(*) AS DOUBLE) ELSE 0 END AS depth
+    CASE WHEN t.cell <= 1073741825 OR t.cell > 1073741840 THEN CAST(COUNT(*) AS DOUBLE) ELSE 0 END AS depth
   FROM wm_celled AS t
   GROUP BY t.cell
 ),
@@ -61,19 +61,34 @@ wm_placed_cells AS (
     SUM(t.depth) OVER () AS total_rows
   FROM wm_cells AS t
 ),
+wm_gridded_cells AS (
+  SELECT
+    t.*,
+    LEAST(10, GREATEST(t.total_rows, 1)) AS bins,
+    FLOOR(GREATEST(t.total_rows, 1) / LEAST(10, GREATEST(t.total_rows, 1))) AS bin_size,
+    GREATEST(t.total_rows, 1) - FLOOR(GREATEST(t.total_rows, 1) / LEAST(10, GREATEST(t.total_rows, 1))) * LEAST(10, GREATEST(t.total_rows, 1)) AS longer_bins,
+    GREATEST(t.total_depth, 1e-300) * 2 / SQRT(ABS(GREATEST(t.total_rows, 1))) AS reach
+  FROM wm_placed_cells AS t
+),
 wm_gauged_cells AS (
   SELECT
     t.*,
-    (t.above - (LEAST(10, GREATEST(t.total_rows, 1)) / 4 + 1)) / GREATEST(t.total_depth, 1e-300) * LEAST(10, GREATEST(t.total_rows, 1)) AS upper_end,
-    (t.above + t.depth + 1) / GREATEST(t.total_depth, 1e-300) * LEAST(10, GREATEST(t.total_rows, 1)) AS lower_end,
-    LEAST(LEAST(10, GREATEST(t.total_rows, 1)) * 2 / SQRT(ABS(GREATEST(t.total_rows, 1))), 1) AS window_width
-  FROM wm_placed_cells AS t
+    GREATEST((t.above - t.total_depth * 1e-11) / (t.bin_size + 1), (t.above - t.total_depth * 1e-11 - t.longer_bins) / t.bin_size) AS top_place,
+    GREATEST((t.above + t.depth + t.total_depth * 1e-11) / (t.bin_size + 1), (t.above + t.depth + t.total_depth * 1e-11 - t.longer_bins) / t.bin_size) AS bottom_place
+  FROM wm_gridded_cells AS t
+),
+wm_windowed_cells AS (
+  SELECT
+    t.*,
+    LEAST(t.reach / CASE WHEN t.top_place < t.longer_bins THEN t.bin_size + 1 ELSE t.bin_size END, 1) AS top_place_window,
+    LEAST(t.reach / CASE WHEN t.bottom_place < t.longer_bins THEN t.bin_size + 1 ELSE t.bin_size END, 1) AS bottom_place_window
+  FROM wm_gauged_cells AS t
 ),
 wm_judged_cells AS (
   SELECT
     t.*,
-    t.depth > 0 AND t.score_min < t.score_max AND (FLOOR(t.upper_end) < FLOOR(t.lower_end) OR FLOOR(t.upper_end + t.window_width) < FLOOR(t.lower_end + t.window_width) OR FLOOR(t.upper_end - t.window_width) < FLOOR(t.lower_end - t.window_width)) AS is_open
-  FROM wm_gauged_cells AS t
+    t.depth > 0 AND FLOOR(t.top_place - t.top_place_window) + FLOOR(t.top_place) + FLOOR(t.top_place + t.top_place_window) < FLOOR(t.bottom_place - t.bottom_place_window) + FLOOR(t.bottom_place) + FLOOR(t.bottom_place + t.bottom_place_window) AND t.score_min < t.score_max AS is_open
+  FROM wm_windowed_cells AS t
 ),
 wm_closed_cells AS (
   SELECT
@@ -89,7 +104,7 @@ wm_open_cells AS (
     t.total_rows AS total_rows,
     t.score_min AS score_min,
     t.score_max AS score_max,
-    ROW_NUMBER() OVER (ORDER BY t.score_max DESC) - 1 AS block_number
+    CAST(ROW_NUMBER() OVER (ORDER BY t.above) - 1 AS INTEGER) AS block_number
   FROM wm_judged_cells AS t
   WHERE t.is_open
 ),
@@ -133,29 +148,35 @@ wm_placed_scores AS (
     t.parent_above + (SUM(t.depth) OVER (PARTITION BY t.parent ORDER BY t.score_max DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) - t.depth) AS above
   FROM wm_scores AS t
 ),
-wm_blocks AS (
-  SELECT t.cell, t.n, t.y, t.yy, t.z, t.score_min, t.score_max, t.score_sum, t.outcome_min, t.outcome_max, t.depth, t.above, t.total_depth, t.total_rows
-  FROM wm_closed_cells AS t
-  UNION ALL
-  SELECT t.cell, t.n, t.y, t.yy, t.z, t.score_min, t.score_max, t.score_sum, t.outcome_min, t.outcome_max, t.depth, t.above, t.total_depth, t.total_rows
-  FROM wm_placed_scores AS t
-),
-wm_gridded AS (
+wm_gridded_scores AS (
   SELECT
     t.*,
     LEAST(10, GREATEST(t.total_rows, 1)) AS bins,
     FLOOR(GREATEST(t.total_rows, 1) / LEAST(10, GREATEST(t.total_rows, 1))) AS bin_size,
     GREATEST(t.total_rows, 1) - FLOOR(GREATEST(t.total_rows, 1) / LEAST(10, GREATEST(t.total_rows, 1))) * LEAST(10, GREATEST(t.total_rows, 1)) AS longer_bins,
-    t.total_depth * 2 / SQRT(ABS(GREATEST(t.total_rows, 1))) AS reach,
-    LEAST(t.total_depth * 1e-11, t.depth / 4) AS margin
+    GREATEST(t.total_depth, 1e-300) * 2 / SQRT(ABS(GREATEST(t.total_rows, 1))) AS reach
+  FROM wm_placed_scores AS t
+),
+wm_blocks AS (
+  SELECT t.cell, t.n, t.y, t.yy, t.z, t.score_min, t.score_max, t.score_sum, t.outcome_min, t.outcome_max, t.depth, t.above, t.total_depth, t.total_rows, t.reach, t.bins, t.bin_size, t.longer_bins
+  FROM wm_closed_cells AS t
+  UNION ALL
+  SELECT t.cell, t.n, t.y, t.yy, t.z, t.score_min, t.score_max, t.score_sum, t.outcome_min, t.outcome_max, t.depth, t.above, t.total_depth, t.total_rows, t.reach, t.bins, t.bin_size, t.longer_bins
+  FROM wm_gridded_scores AS t
+),
+wm_trimmed AS (
+  SELECT
+    t.*,
+    t.above + LEAST(t.total_depth * 1e-11, t.depth / 4) AS top_end,
+    t.above + t.depth - LEAST(t.total_depth * 1e-11, t.depth / 4) AS bottom_end
   FROM wm_blocks AS t
 ),
 wm_located AS (
   SELECT
     t.*,
-    CAST(CASE WHEN t.depth > 0 THEN LEAST(FLOOR(GREATEST((t.above + t.margin) / (t.bin_size + 1), (t.above + t.margin - t.longer_bins) / t.bin_size)) + 1, t.bins) ELSE 1 END AS INTEGER) AS first_bin,
-    CAST(CASE WHEN t.depth > 0 THEN LEAST(FLOOR(GREATEST((t.above + t.depth - t.margin) / (t.bin_size + 1), (t.above + t.depth - t.margin - t.longer_bins) / t.bin_size)) + 1, t.bins) ELSE 1 END AS INTEGER) AS last_bin
-  FROM wm_gridded AS t
+    CAST(CASE WHEN t.depth > 0 THEN LEAST(FLOOR(GREATEST(t.top_end / (t.bin_size + 1), (t.top_end - t.longer_bins) / t.bin_size)) + 1, t.bins) ELSE 1 END AS INTEGER) AS first_bin,
+    CAST(CASE WHEN t.depth > 0 THEN LEAST(FLOOR(GREATEST(t.bottom_end / (t.bin_size + 1), (t.bottom_end - t.longer_bins) / t.bin_size)) + 1, t.bins) ELSE 1 END AS INTEGER) AS last_bin
+  FROM wm_trimmed AS t
 ),
 wm_pieces AS (
   SELECT
@@ -201,10 +222,10 @@ wm_bins AS (
     MAX(t.total_rows) AS first_scan_rows,
     MIN(CASE WHEN t.depth > 0 THEN t.outcome_min END) AS outcome_min,
     MAX(CASE WHEN t.depth > 0 THEN t.outcome_max END) AS outcome_max,
-    SUM(CASE WHEN t.cell = 1073741825 THEN t.n ELSE 0 END) AS missing_score,
-    SUM(CASE WHEN t.cell = 1073741835 THEN t.n ELSE 0 END) AS null_outcome,
-    SUM(CASE WHEN t.cell = 1073741836 THEN t.n ELSE 0 END) AS bad_outcome,
-    SUM(CASE WHEN t.cell = 1073741837 THEN t.n ELSE 0 END) AS infinite_outcome
+    SUM(CASE WHEN t.cell = 1073741826 THEN t.n ELSE 0 END) AS missing_score,
+    SUM(CASE WHEN t.cell = 1073741836 THEN t.n ELSE 0 END) AS null_outcome,
+    SUM(CASE WHEN t.cell = 1073741837 THEN t.n ELSE 0 END) AS bad_outcome,
+    SUM(CASE WHEN t.cell = 1073741838 THEN t.n ELSE 0 END) AS infinite_outcome
   FROM wm_shared_pieces AS t
   GROUP BY t.bin
 ),

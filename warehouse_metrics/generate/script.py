@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from warehouse_metrics.ranking.shape import SOURCE, Shape, source_columns, with_columns_renamed
+from warehouse_metrics.ranking.shape import SOURCE, Shape, source_columns
 from warehouse_metrics.request import Request
 from warehouse_metrics.source.quoting import NamePart, quote_identifier, quote_table, stored_name
 from warehouse_metrics.statements.standalone import metrics_step, standalone_sql, table_step
@@ -10,7 +10,7 @@ from warehouse_metrics.statements.standalone import metrics_step, standalone_sql
 
 def with_stored_names(request: Request, dialect: str) -> Request:
     """With no connection to ask, a plain name is taken to be stored as the engine would store it."""
-    return with_columns_renamed(request, lambda name: stored_name(NamePart(name, quoted=False), dialect))
+    return request.with_columns(lambda name: stored_name(NamePart(name, quoted=False), dialect))
 
 
 def _source(shape: Shape, table: str) -> str:

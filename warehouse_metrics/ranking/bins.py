@@ -5,7 +5,6 @@ window inside its two edges, and `tie_*` describe the tied block that spans its 
 """
 
 from warehouse_metrics.arithmetic import cases, fill, greatest, least, ratio, where
-from warehouse_metrics.ranking.cells import has_reason
 from warehouse_metrics.ranking.grid import Grid
 from warehouse_metrics.ranking.rows import Rows
 from warehouse_metrics.ranking.shape import Shape
@@ -34,7 +33,7 @@ def bin_sums(blocks: Step, rows: Rows, shape: Shape) -> Step:
         columns["outcome_min"] = where(ranked, step["outcome_min"]).min()
         columns["outcome_max"] = where(ranked, step["outcome_max"]).max()
     for reason in rows.reasons:
-        columns[reason.column] = where(has_reason(step, reason), step["n"], 0).sum()
+        columns[reason.column] = where(shape.cells.has_reason(step, reason), step["n"], 0).sum()
     return step.aggregate("bins", {"bin": number}, columns)
 
 

@@ -1,19 +1,19 @@
-"""Cells: runs of neighbouring scores, found by rounding, with no look at the data."""
+"""Cells: runs of neighbouring scores. Any cells give the same answer, and those that fit the scores give it soonest."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import reduce
 from operator import and_
+from typing import ClassVar
 
-from warehouse_metrics.arithmetic import Column, cases, magnitude, where
+import ibis.expr.datatypes as dt
+
+from warehouse_metrics.arithmetic import Column, cases, magnitude, total, where
 from warehouse_metrics.ranking.reasons import Reason
-from warehouse_metrics.ranking.rows import Rows
-from warehouse_metrics.ranking.shape import Shape
-from warehouse_metrics.sqlbuild.steps import Step, cast
+from warehouse_metrics.sqlbuild.steps import Step, cast, indicator
 
-# Unranked rows get the cell _UNRANKED + reason. No score rounds to these: they need 31 significant bits.
-_UNRANKED = 2**30
-# Scores past this would overflow in `rounded`, so each is a cell of its own.
-_LARGEST_ROUNDED = 1e290
+MOST_BITS = 24
 
 
 def rounded(value: Column, splitter: Column) -> Column:
@@ -24,40 +24,83 @@ def rounded(value: Column, splitter: Column) -> Column:
     return value * splitter - (value * splitter - value)
 
 
-def _splitter(bits: int) -> float:
-    return 2.0 ** (53 - bits) + 1
+class Cells(ABC):
+    # An unranked row's cell is this plus its reason, which no score's cell is.
+    unranked: ClassVar[int]
+
+    def of(self, score: Column) -> Column:
+        return where(self._covers(score), self._within(score), self._beyond(score))
+
+    def of_row(self, score: Column, faults: Sequence[tuple[Column, Column]]) -> Column:
+        """`faults` pairs each test that keeps a row from being ranked with its reason."""
+        # An ordinary row gets past everything in one test, which a missing score fails as well.
+        passed = (~test for test, reason in faults if reason is not Reason.MISSING_SCORE)
+        ordinary = reduce(and_, passed, self._covers(score))
+        unranked = ((test, self.unranked + reason) for test, reason in faults)
+        return cases((ordinary, self._within(score)), *unranked, otherwise=self.of(score))
+
+    def has_reason(self, step: Step, reason: Reason) -> Column:
+        return step["cell"] == self.unranked + reason
+
+    def is_ranked(self, step: Step) -> Column:
+        return (step["cell"] <= self.unranked) | (step["cell"] > self.unranked + max(Reason))
+
+    @abstractmethod
+    def _covers(self, score: Column) -> Column: ...
+
+    @abstractmethod
+    def _within(self, score: Column) -> Column: ...
+
+    @abstractmethod
+    def _beyond(self, score: Column) -> Column: ...
 
 
-def cell_of(score: Column, bits: int, centre: float = 0) -> Column:
-    score = score - centre if centre else score
-    return where(magnitude(score) < _LARGEST_ROUNDED, rounded(score, _splitter(bits)), score)
+@dataclass(frozen=True)
+class RoundedCells(Cells):
+    """A cell keeps `bits` significant bits of a score's distance from `centre`, so cells are finest there."""
+
+    bits: int
+    centre: float = 0
+    # Scores above a half are measured from 1.
+    mirrored: bool = False
+    # Its neighbours need more than MOST_BITS.
+    unranked = 2**30 + 1
+
+    def origin(self, score: Column) -> Column:
+        return indicator(score > 0.5) if self.mirrored else self.centre
+
+    def _covers(self, score: Column) -> Column:
+        """Rounding would overflow on larger scores, so each is a cell of its own."""
+        return magnitude(score) < 1e290
+
+    def _within(self, score: Column) -> Column:
+        origin = self.origin(score)
+        distance = rounded(total([score, -origin]), 2.0 ** (53 - self.bits) + 1)
+        # Adding 1 back keeps the cells of the two halves apart.
+        return distance + origin if self.mirrored else distance
+
+    def _beyond(self, score: Column) -> Column:
+        return score
 
 
-def row_cell(rows: Rows, shape: Shape) -> Column:
-    if shape.early_cells:
-        return rows.step["cell"]
-    return where(
-        rows.ranked,
-        cell_of(rows.step["score"], shape.cell_bits, shape.centre),
-        _UNRANKED + cast(rows.step["reason"]),
-    )
+@dataclass(frozen=True)
+class EvenCells(Cells):
+    """Numbered cells of one width. DuckDB needs no hash table for small integers whose range it knows."""
+
+    count: int
+    low: float
+    high: float
+    unranked = -2 - max(Reason)
+
+    def _covers(self, score: Column) -> Column:
+        return (score >= self.low) & (score <= self.high)
+
+    def _within(self, score: Column) -> Column:
+        return cast(total([score, -self.low]) * (self.count / (self.high - self.low)), dt.int32)
+
+    def _beyond(self, score: Column) -> Column:
+        return where(score < self.low, -1, self.count + 1)
 
 
-def early_cell(score: Column, tests: Sequence[tuple[Column, Reason]], shape: Shape) -> Column:
-    """The same as `row_cell`, but an ordinary row gets past all the checks in one test."""
-    centred = score - shape.centre if shape.centre else score
-    passed = (~test for test, reason in tests if reason != Reason.MISSING_SCORE)
-    ordinary = reduce(and_, passed, magnitude(centred) < _LARGEST_ROUNDED)
-    return cases(
-        (ordinary, rounded(centred, _splitter(shape.cell_bits))),
-        *((test, _UNRANKED + reason) for test, reason in tests),
-        otherwise=cell_of(score, shape.cell_bits, shape.centre),
-    )
-
-
-def has_reason(step: Step, reason: Reason) -> Column:
-    return step["cell"] == _UNRANKED + reason
-
-
-def is_ranked(step: Step) -> Column:
-    return (step["cell"] <= _UNRANKED) | (step["cell"] > _UNRANKED + max(Reason))
+# From so far away, all ordinary scores look alike.
+ONE_CELL = RoundedCells(bits=2, centre=-(2.0**900))

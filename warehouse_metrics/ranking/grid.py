@@ -3,24 +3,23 @@
 from dataclasses import dataclass
 from typing import Any
 
-from warehouse_metrics.arithmetic import Column, cases, floor, greatest, least, root, total
+from warehouse_metrics.arithmetic import Column, cases, floor, greatest, least, root, total, where
 from warehouse_metrics.request import Request
 
 
-def edge_reach(total_depth: Column, total_rows: Column) -> Column:
-    """The mean outcome at an edge is taken over this much depth on each side of it, within the next bin."""
-    return 2 * total_depth / root(total_rows)
-
-
 def grid_columns(request: Request, total_depth: Column, total_rows: Column) -> dict[str, Column]:
-    """What a `Grid` needs on each row of its frame. Both totals must be above 0."""
+    """What a `Grid` needs on each row of its frame. Both totals must be above 0.
+
+    The mean outcome at an edge is taken over a window of `reach` on each side of it, within the next bin.
+    """
+    reach = {"reach": 2 * total_depth / root(total_rows)}
     if request.depths:
-        return {"everyone": total_depth}
+        return {"everyone": total_depth} | reach
     bins = least(request.bins, total_rows)
     if not request.whole_rows:
-        return {"bins": bins, "bin_size": total_depth / bins, "longer_bins": 0}
+        return {"bins": bins, "bin_size": total_depth / bins, "longer_bins": 0} | reach
     size = floor(total_rows / bins)
-    return {"bins": bins, "bin_size": size, "longer_bins": total_rows - size * bins}
+    return {"bins": bins, "bin_size": size, "longer_bins": total_rows - size * bins} | reach
 
 
 @dataclass
@@ -42,14 +41,31 @@ class Grid:
             return cases(*shares, otherwise=1) * frame["everyone"]
         return number * frame["bin_size"] + least(number, frame["longer_bins"])
 
-    def bin_at(self, position: Column) -> Column:
+    def place(self, position: Column) -> Column:
+        """The position in bins, or with `depths` as a share."""
         frame = self.frame
         if self.depths:
-            return 1 + depths_passed(self.depths, position / frame["everyone"])
+            return position / frame["everyone"]
         size = frame["bin_size"]
-        passed = greatest(position / (size + 1), (position - frame["longer_bins"]) / size)
-        return least(1 + floor(passed), frame["bins"])
+        return greatest(position / (size + 1), (position - frame["longer_bins"]) / size)
 
+    def bin_at(self, position: Column) -> Column:
+        number = 1 + self._edges_passed(self.place(position))
+        return number if self.depths else least(number, self.frame["bins"])
 
-def depths_passed(depths: tuple[float, ...], share: Column) -> Column:
-    return total(cases((share >= depth, 1), otherwise=0) for depth in depths)
+    def window_at(self, place: Column) -> Column:
+        """The `reach`, in the units of `place`."""
+        frame = self.frame
+        if self.depths:
+            return self.place(frame["reach"])
+        size = frame["bin_size"]
+        return least(frame["reach"] / where(place < frame["longer_bins"], size + 1, size), 1)
+
+    def zone_at(self, place: Column, window: Column) -> Column:
+        """Rises at each edge and at each end of its window. Within a zone, the order of rows changes nothing."""
+        return total(map(self._edges_passed, (place - window, place, place + window)))
+
+    def _edges_passed(self, place: Column) -> Column:
+        if self.depths:
+            return total(cases((place >= depth, 1), otherwise=0) for depth in self.depths)
+        return floor(place)

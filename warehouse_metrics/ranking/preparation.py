@@ -5,7 +5,6 @@ from functools import reduce
 from operator import or_
 
 from warehouse_metrics.arithmetic import Column, cases, fill, floor, magnitude, product, ratio, where
-from warehouse_metrics.ranking.cells import early_cell
 from warehouse_metrics.ranking.reading import Reading
 from warehouse_metrics.ranking.reasons import Reason
 from warehouse_metrics.ranking.recoding import recoded
@@ -34,7 +33,7 @@ def prepared_rows(shape: Shape) -> Rows:
     columns = _inputs(parsed, shape)
     columns["reason"] = cases(*((test, int(reason)) for test, reason in tests), otherwise=0)
     if shape.early_cells:
-        columns["cell"] = early_cell(columns["score_1"], tests, shape)
+        columns["cell"] = shape.cells.of_row(columns["score_1"], tests)
     if arms and request.treated is None:
         columns["label"] = _label(parsed, shape)
     rows = Rows(parsed.select("rows", columns), shape.layout, tuple(reason for _, reason in tests))

@@ -1,12 +1,11 @@
 """Everything that decides the text of a statement. Equal shapes share one compiled plan."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import ibis.expr.datatypes as dt
 
+from warehouse_metrics.ranking.cells import Cells, RoundedCells
 from warehouse_metrics.ranking.layout import Layout
 from warehouse_metrics.ranking.reading import Kind
 from warehouse_metrics.request import Request
@@ -39,16 +38,6 @@ def source_columns(request: Request) -> dict[str, str]:
     )
 
 
-def with_columns_renamed(request: Request, rename: Callable[[str], str]) -> Request:
-    changes: dict[str, Any] = {}
-    for option in ("outcome", "treatment", "count", "weight", "exposure", "propensity"):
-        if getattr(request, option):
-            changes[option] = rename(getattr(request, option))
-    for option in ("scores", "by", "strata"):
-        changes[option] = tuple(map(rename, getattr(request, option)))
-    return replace(request, **changes)
-
-
 @dataclass(frozen=True)
 class Shape:
     request: Request
@@ -59,14 +48,16 @@ class Shape:
     guess_binary: bool = False
     # How often the ranking looks at the rows: 1 sorts every distinct score, 2 adds cells and 3 subcells.
     levels: int | None = None
-    # The significant bits of a score that its cell keeps.
-    bits: int | None = None
-    # Cells round the score's distance from this.
-    centre: float = 0
+    # The cells that suit the scores seen.
+    fitted_cells: Cells | None = None
+    # Where scores are seldom tied, ranking the rows near an edge is quicker than grouping them by score.
+    ranks_rows: bool = False
     # Group equal scores before sorting them for exact areas.
     mostly_tied: bool = False
     # Work out each row's cell along with its checks, which no later step may then add to.
     early_cells: bool = False
+    # Leave the running sums and areas of a large summary to NumPy.
+    late_curves: bool = False
     # For a text outcome or treatment: the spellings seen in the first rows, each with its code.
     spellings: tuple[tuple[str, tuple[tuple[str, int], ...]], ...] = ()
     # Where a text treatment has several arms besides the control: each one's cleaned label and its name.
@@ -83,13 +74,20 @@ class Shape:
         return self.levels or (3 if self.dialect.keeps_steps else 2)
 
     @property
-    def cell_bits(self) -> int:
+    def cells(self) -> Cells:
         """Each group has its own cells, so groups get coarser ones; with no subcells, they must be finer."""
-        if self.bits:
-            return self.bits
+        if self.fitted_cells:
+            return self.fitted_cells
         if self.ranking_levels == 2:
-            return 8 if self.request.by else 11
-        return 7 if self.request.by else 9
+            return RoundedCells(8 if self.request.by else 11)
+        return RoundedCells(7 if self.request.by else 9)
+
+    @property
+    def cell_ranges(self) -> bool:
+        """Each cell's lowest and highest score take a sixth of a scan. A bin's own lie in open cells."""
+        request = self.request
+        # With `depths`, the cells at the two ends are not opened.
+        return not self.ranks_rows or bool(request.depths or request.strata or self.dialect.parallel_in)
 
     @cached_property
     def layout(self) -> Layout:

@@ -37,6 +37,10 @@ class Source(ABC):
         """The number of rows, if it is known without reading them."""
         return None
 
+    def bounds(self, name: str) -> tuple[float, float] | None:
+        """A finite range that holds a numeric column, if the engine keeps one."""
+        return None
+
     def column(self, name: str) -> str:
         """The real name of the column that the user means."""
         return find_name(str(name), self.columns, "column")

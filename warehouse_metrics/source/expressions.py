@@ -40,6 +40,9 @@ class ExpressionSource(Source):
             return self._driver.stored_row_count(_path(node))
         return None
 
+    def bounds(self, name: str) -> tuple[float, float] | None:
+        return self._driver.stored_bounds(_path(self._table.op()), name) if self.row_count else None
+
     def dtype(self, name: str) -> DataType:
         return self._schema[name]
 

@@ -152,6 +152,9 @@ class ExpressionCompiler(SQLGlotCompiler):
     def visit_CountDistinct(self, op: Any, *, arg: Any, where: Any) -> Any:
         return self._spelled("COUNT(DISTINCT {0})", arg)
 
+    def visit_CumeDist(self, op: Any) -> Any:
+        return _raw("CUME_DIST()")
+
     def visit_CountStar(self, op: Any, *, arg: Any, where: Any) -> Any:
         return _raw("COUNT(*)")
 

@@ -31,6 +31,10 @@ class SqlWindow:
         """The number of rows strictly before this one."""
         return self._over(ops.MinRank())
 
+    def share_through(self) -> Column:
+        """The share of the partition's rows that come before this one or tie with it."""
+        return self._over(ops.CumeDist())
+
     def through_ties(self, aggregate: Column) -> Column:
         """An aggregate over the rows up to this one and all that tie with it."""
         return self._over(aggregate, how="range", end=_HERE)

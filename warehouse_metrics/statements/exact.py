@@ -47,7 +47,7 @@ def area_names(layout: Layout, exact: bool) -> tuple[str, ...]:
 def exact_areas(models: list[Rows], shape: Shape) -> Exact:
     layout = shape.layout
     sums = layout.firsts_and_seconds
-    steps = [distinct_scores(rows, sums, shape.centre, shape.mostly_tied) for rows in models]
+    steps = [distinct_scores(rows, sums, shape.fitted_cells, shape.mostly_tied) for rows in models]
     if len(steps) > 1:
         steps = [step.add("model_scores", {"model": model}) for model, step in enumerate(steps)]
     scores = all_models("all_scores", steps)

@@ -10,7 +10,6 @@ from warehouse_metrics.arithmetic import Column, cases, greatest, where
 from warehouse_metrics.estimators.curves import moments
 from warehouse_metrics.estimators.delta import Gradient, combined, sum_of_squares
 from warehouse_metrics.estimators.influence import coefficients
-from warehouse_metrics.ranking.cells import cell_of
 from warehouse_metrics.ranking.grid import Grid
 from warehouse_metrics.ranking.layout import Layout
 from warehouse_metrics.ranking.rows import Rows
@@ -69,7 +68,7 @@ def segment_pairs(rows: Rows, blocks: Step, shape: Shape) -> Step:
     for side in _sides(shape):
         score = step[_SCORES[side]]
         on = [
-            cell_of(score, shape.cell_bits, shape.centre) == ranges["cell"],
+            shape.cells.of(score) == ranges["cell"],
             score >= ranges["score_min"],
             score <= ranges["score_max"],
         ]

@@ -4,21 +4,24 @@ from functools import lru_cache
 
 import ibis.expr.datatypes as dt
 
-from warehouse_metrics.arithmetic import fill, magnitude, ratio, where
-from warehouse_metrics.ranking.cells import cell_of
+from warehouse_metrics.arithmetic import fill, floor, magnitude, total, where
+from warehouse_metrics.ranking.cells import RoundedCells
 from warehouse_metrics.ranking.preparation import other_arms, parsed_source
 from warehouse_metrics.ranking.reading import Reading
 from warehouse_metrics.ranking.recoding import code_of
 from warehouse_metrics.ranking.shape import Shape
 from warehouse_metrics.request import MAX_ARMS
-from warehouse_metrics.sqlbuild.steps import Step, cast
+from warehouse_metrics.sqlbuild.steps import Step, cast, indicator
 
-SURVEY_BITS = 10
+# The distinct scores seen are cut into this many tiles of equal count.
+_TILES = 128
+# Where cells could be finest: at 0, far below the scores, at their middle, or at both 0 and 1.
+CENTRES = ("zero", "far", "middle", "mirrored")
 
 
 @lru_cache(maxsize=256)
 def survey_sql(shape: Shape, first_rows: int | None, at_scores: bool) -> str:
-    """Counts of rows, of groups and of outcomes other than 0 and 1; with `at_scores`, also `_crowding`."""
+    """Counts of rows, of groups and of outcomes other than 0 and 1; with `at_scores`, also `_spread`."""
     rows = parsed_source(shape.source(), shape)
     if first_rows:
         rows = rows.limit("first_rows", first_rows)
@@ -30,30 +33,54 @@ def survey_sql(shape: Shape, first_rows: int | None, at_scores: bool) -> str:
         columns = {name: fill(step[name].sum()) for name in columns} | {"seen_groups": step.count()}
         step = step.aggregate("all_seen", {}, columns, keys=())
     if at_scores:
-        crowding = _crowding(rows, shape)
-        step = step.join("survey", crowding, [], crowding.pick(crowding.names))
+        spread = _spread(rows, shape)
+        step = step.join("survey", spread, [], spread.pick(spread.names))
     return step.plan.statement(step)
 
 
-def _crowding(rows: Step, shape: Shape) -> Step:
-    """The chance that two rows share a cell of several scores, and the outermost score of the fullest such cell."""
+def _spread(rows: Step, shape: Shape) -> Step:
+    """How often scores repeat, and how evenly cells around each of `CENTRES` would divide them.
+
+    A tile's width over its distance from the centre is in proportion to its cells. `span_*` sums that, and
+    `crowding_*` averages its inverse.
+    """
     score = -rows["score_1_value"] if shape.request.ascending else rows["score_1_value"]
-    columns = {"n": rows.count(), "low": score.min(), "high": score.max()}
+    scores = rows.aggregate(
+        "seen_scores", {"score": score}, {"n": rows.count()}, magnitude(score) < 1e100, keys=()
+    )
+    window, n = scores.over(order=[scores["score"]]), scores["n"]
+    scores = scores.add("tiled", {"tile": floor(_TILES * cast(window.position()) / window.total(n / n))})
+    counts = {"scored": n, "tied_pairs": n * (n - 1)}
     if shape.request.exact:
-        columns["scores"] = score.nunique()
-    finite = ~score.isnan() & (magnitude(score) < 1e280)
-    cells = rows.aggregate("seen_cells", {"cell": cell_of(score, SURVEY_BITS)}, columns, finite, keys=())
-    mixed = where(cells["low"] < cells["high"], cells["n"], 0)
-    cells = cells.add("mixed_cells", {"mixed": mixed, "fullest": cells.over().highest(mixed)})
-    mixed, seen = cells["mixed"], cells["n"].sum()
-    outermost = where(cells["low"] < 0, cells["low"], cells["high"])
+        counts |= {"once": indicator(n == 1), "twice": indicator(n == 2)}
+    low, high = scores["score"].min(), scores["score"].max()
+    columns = {"low": low, "width": high - low} | {name: value.sum() for name, value in counts.items()}
+    tiles = scores.aggregate("tiles", scores.pick(["tile"]), columns)
+
+    tile, low, width = tiles["tile"], tiles["low"], tiles["width"]
+    shares = {"lower": 0.1, "middle": 0.5, "upper": 0.9}
     columns = {
-        "crowding": ratio((mixed * (mixed - 1)).sum(), seen * seen),
-        "crowd": where(mixed == cells["fullest"], outermost).max(),
+        name: tiles.over().highest(where(tile <= share * _TILES, low)) for name, share in shares.items()
     }
-    if shape.request.exact:
-        columns["distinct_share"] = ratio(cells["scores"].sum(), seen)
-    return cells.aggregate("crowding", {}, columns)
+    # Outliers stretch the two outer tiles.
+    inner = where((tile > 0) & (tile < _TILES - 1) & (width > 1e-100), width)
+    tiles = tiles.add("quantiles", columns | {"inner_width": inner})
+    origins = (
+        0,
+        2 * tiles["lower"] - tiles["upper"],
+        tiles["middle"],
+        RoundedCells(0, mirrored=True).origin(low),
+    )
+    width = tiles["inner_width"]
+    spans = {
+        f"span_{centre}": width / (magnitude(total([low, -origin])) + width / 4)
+        for centre, origin in zip(CENTRES, origins, strict=True)
+    }
+    tiles = tiles.add("spans", spans)
+    columns = {name: tiles[name].sum() for name in (*counts, *spans)}
+    columns |= {f"crowding_{centre}": (1 / tiles[f"span_{centre}"]).mean() / _TILES for centre in CENTRES}
+    columns["crowding_even"] = (1 / width).mean() / _TILES
+    return tiles.aggregate("spread", {}, columns | {name: tiles[name].max() for name in shares})
 
 
 @lru_cache(maxsize=256)

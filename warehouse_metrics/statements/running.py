@@ -1,16 +1,18 @@
 """Running sums at every distinct score."""
 
 from warehouse_metrics.arithmetic import fill
-from warehouse_metrics.ranking.cells import cell_of
+from warehouse_metrics.ranking.cells import Cells, RoundedCells
 from warehouse_metrics.ranking.rows import Rows
 from warehouse_metrics.sqlbuild.steps import Step, cast
 
 
-def distinct_scores(rows: Rows, sums: list[str], centre: float = 0, mostly_tied: bool = False) -> Step:
+def distinct_scores(
+    rows: Rows, sums: list[str], cells: Cells | None = None, mostly_tied: bool = False
+) -> Step:
     """One row for each distinct score, with `sums` and the `cum_*` and `total_*` of those that are features."""
     firsts = [name for name in rows.layout.firsts if name in sums]
     streams = rows.step.plan.dialect.streams_windows and not rows.step.keys and not mostly_tied
-    step = _streamed(rows, sums, firsts) if streams else _by_cell(rows, sums, firsts, centre)
+    step = _streamed(rows, sums, firsts) if streams else _by_cell(rows, sums, firsts, cells)
     names = [
         "score",
         *sums,
@@ -20,10 +22,10 @@ def distinct_scores(rows: Rows, sums: list[str], centre: float = 0, mostly_tied:
     return step.select("ranked_scores", step.pick(names), rescanned=False)
 
 
-def _by_cell(rows: Rows, sums: list[str], firsts: list[str], centre: float) -> Step:
+def _by_cell(rows: Rows, sums: list[str], firsts: list[str], fitted: Cells | None) -> Step:
     """Windows run within cells and add each cell's offset, so that no worker has to gather a whole group."""
     step = rows.step
-    cell = {"cell": cell_of(step["score"], 6 if step.keys else 12, centre)}
+    cell = {"cell": (fitted or RoundedCells(6 if step.keys else 12)).of(step["score"])}
     cells = step.aggregate("exact_cells", cell, rows.sums(firsts) | {"cell_rows": rows.sum("")}, rows.ranked)
     group = cells.over(order=[cells["cell"].desc()])
     columns = {f"offset_{name}": group.running(cells[name]) - cells[name] for name in firsts}

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from warehouse_metrics.estimators.curves import with_areas, with_curves
+from warehouse_metrics.estimators.frames import Frame
 from warehouse_metrics.estimators.influence import with_binned_coefficients, with_edges
 from warehouse_metrics.ranking.bins import bin_sums
 from warehouse_metrics.ranking.blocks import ranked_blocks
@@ -27,16 +28,16 @@ def summary_step(
     models = by_model(rows, shape)
     rows = rows.at(all_models("all_models", [model.step for model in models]))
     blocks = ranked_blocks(rows, shape)
-    summary = with_curves(bin_sums(blocks, rows, shape), layout)
+    summary = bin_sums(blocks, rows, shape)
     if not metrics:
-        return summary
+        return with_curves(summary, layout)
+    if not shape.late_curves:
+        summary = with_curves_and_areas(summary, shape)
 
     extras = []
     if request.exact:
         exact = exact_areas(models, shape)
         extras.append(exact.sums)
-    else:
-        summary = with_areas(summary, layout)
     if request.paired or request.strata:
         pairs = pairing.segment_pairs(rows, blocks, shape)
         if request.exact:
@@ -57,6 +58,12 @@ def summary_step(
         columns = extra.pick(name for name in extra.names if name not in (*extra.keys, "bin"))
         summary = summary.join(f"with_{extra.name.removeprefix('wm_')}", extra, on, columns, outer=True)
     return summary
+
+
+def with_curves_and_areas(bins: Frame, shape: Shape) -> Frame:
+    """Exact areas do not come from the bins."""
+    frame = with_curves(bins, shape.layout)
+    return frame if shape.request.exact else with_areas(frame, shape.layout)
 
 
 @lru_cache(maxsize=256)

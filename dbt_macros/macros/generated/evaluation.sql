@@ -754,21 +754,21 @@ SELECT
   MAX(CASE WHEN t.depth > 0 THEN t.score_max END) AS score_max,
   SUM(t.score_sum * t.share) AS score_sum,
   MAX(t.total_rows) AS first_scan_rows,
-  SUM(CASE WHEN t.cell = 1073741825 THEN t.n ELSE 0 END) AS missing_score,
-  SUM(CASE WHEN t.cell = 1073741826 THEN t.n ELSE 0 END) AS missing_treatment,
-  SUM(CASE WHEN t.cell = 1073741827 THEN t.n ELSE 0 END) AS other_arm,
-  SUM(CASE WHEN t.cell = 1073741828 THEN t.n ELSE 0 END) AS missing_outcome,
-  SUM(CASE WHEN t.cell = 1073741829 THEN t.n ELSE 0 END) AS zero_weight,
-  SUM(CASE WHEN t.cell = 1073741830 THEN t.n ELSE 0 END) AS bad_count,
-  SUM(CASE WHEN t.cell = 1073741831 THEN t.n ELSE 0 END) AS bad_treatment,
-  SUM(CASE WHEN t.cell = 1073741832 THEN t.n ELSE 0 END) AS unclear_control,
-  SUM(CASE WHEN t.cell = 1073741833 THEN t.n ELSE 0 END) AS bad_weight,
-  SUM(CASE WHEN t.cell = 1073741834 THEN t.n ELSE 0 END) AS bad_exposure,
-  SUM(CASE WHEN t.cell = 1073741835 THEN t.n ELSE 0 END) AS null_outcome,
-  SUM(CASE WHEN t.cell = 1073741836 THEN t.n ELSE 0 END) AS bad_outcome,
-  SUM(CASE WHEN t.cell = 1073741837 THEN t.n ELSE 0 END) AS infinite_outcome,
-  SUM(CASE WHEN t.cell = 1073741838 THEN t.n ELSE 0 END) AS bad_propensity,
-  SUM(CASE WHEN t.cell = 1073741839 THEN t.n ELSE 0 END) AS one_arm_stratum,
+  SUM(CASE WHEN t.cell = 1073741826 THEN t.n ELSE 0 END) AS missing_score,
+  SUM(CASE WHEN t.cell = 1073741827 THEN t.n ELSE 0 END) AS missing_treatment,
+  SUM(CASE WHEN t.cell = 1073741828 THEN t.n ELSE 0 END) AS other_arm,
+  SUM(CASE WHEN t.cell = 1073741829 THEN t.n ELSE 0 END) AS missing_outcome,
+  SUM(CASE WHEN t.cell = 1073741830 THEN t.n ELSE 0 END) AS zero_weight,
+  SUM(CASE WHEN t.cell = 1073741831 THEN t.n ELSE 0 END) AS bad_count,
+  SUM(CASE WHEN t.cell = 1073741832 THEN t.n ELSE 0 END) AS bad_treatment,
+  SUM(CASE WHEN t.cell = 1073741833 THEN t.n ELSE 0 END) AS unclear_control,
+  SUM(CASE WHEN t.cell = 1073741834 THEN t.n ELSE 0 END) AS bad_weight,
+  SUM(CASE WHEN t.cell = 1073741835 THEN t.n ELSE 0 END) AS bad_exposure,
+  SUM(CASE WHEN t.cell = 1073741836 THEN t.n ELSE 0 END) AS null_outcome,
+  SUM(CASE WHEN t.cell = 1073741837 THEN t.n ELSE 0 END) AS bad_outcome,
+  SUM(CASE WHEN t.cell = 1073741838 THEN t.n ELSE 0 END) AS infinite_outcome,
+  SUM(CASE WHEN t.cell = 1073741839 THEN t.n ELSE 0 END) AS bad_propensity,
+  SUM(CASE WHEN t.cell = 1073741840 THEN t.n ELSE 0 END) AS one_arm_stratum,
 {%- if uplift and weighted %}
   COALESCE(SUM(t.w_t * t.share), 0) AS w_t,
   COALESCE(SUM(t.w_c * t.share), 0) AS w_c,
@@ -960,10 +960,20 @@ MATERIALIZED (
 {%- endif %}
 SELECT
   t.above,
+{%- if not depths %}
+  t.bin_size,
+  t.bins,
+{%- endif %}
   t.cell,
   t.depth,
+{%- if depths %}
+  t.everyone,
+{%- endif %}
 {%- if by %}
   @each_key<<t.#,>>
+{%- endif %}
+{%- if not depths %}
+  t.longer_bins,
 {%- endif %}
 {%- if paired %}
   t.model,
@@ -981,6 +991,7 @@ SELECT
   t.p,
   t.pp,
 {%- endif %}
+  t.reach,
   t.score_max,
   t.score_min,
   t.score_sum,
@@ -1069,10 +1080,20 @@ SELECT
 FROM wm_closed_cells AS t
 UNION ALL SELECT
   t.above,
+{%- if not depths %}
+  t.bin_size,
+  t.bins,
+{%- endif %}
   t.cell,
   t.depth,
+{%- if depths %}
+  t.everyone,
+{%- endif %}
 {%- if by %}
   @each_key<<t.#,>>
+{%- endif %}
+{%- if not depths %}
+  t.longer_bins,
 {%- endif %}
 {%- if paired %}
   t.model,
@@ -1090,6 +1111,7 @@ UNION ALL SELECT
   t.p,
   t.pp,
 {%- endif %}
+  t.reach,
   t.score_max,
   t.score_min,
   t.score_sum,
@@ -1178,16 +1200,28 @@ UNION ALL SELECT
 {%- if keeps_steps %}
 FROM wm_closed_subcells AS t
 {%- else %}
-FROM wm_placed_scores AS t
+FROM wm_gridded_scores AS t
 {%- endif %}
 {%- if keeps_steps %}
 UNION ALL SELECT
   t.above,
+{%- endif %}
+{%- if keeps_steps and not depths %}
+  t.bin_size,
+  t.bins,
+{%- endif %}
+{%- if keeps_steps %}
   t.cell,
   t.depth,
 {%- endif %}
+{%- if keeps_steps and depths %}
+  t.everyone,
+{%- endif %}
 {%- if by and keeps_steps %}
   @each_key<<t.#,>>
+{%- endif %}
+{%- if keeps_steps and not depths %}
+  t.longer_bins,
 {%- endif %}
 {%- if paired and keeps_steps %}
   t.model,
@@ -1208,6 +1242,7 @@ UNION ALL SELECT
   t.pp,
 {%- endif %}
 {%- if keeps_steps %}
+  t.reach,
   t.score_max,
   t.score_min,
   t.score_sum,
@@ -1295,7 +1330,7 @@ UNION ALL SELECT
   t.z_t,
 {%- endif %}
 {%- if keeps_steps %}
-FROM wm_placed_scores AS t
+FROM wm_gridded_scores AS t
 {%- endif %}
 
 {%- elif step == 'wm_celled' %}
@@ -1331,15 +1366,25 @@ SELECT
 {%- endif %}
   CASE
 {%- if not by and keeps_steps %}
-  WHEN t.reason < 1 THEN CASE WHEN ABS(t.score) < 1e+290 THEN t.score * 17592186044417.0e0 - (t.score * 17592186044417.0e0 - t.score) ELSE t.score END
+  WHEN ABS(t.score) < 1e+290 AND NOT (t.reason > 0) THEN t.score * 17592186044417.0e0 - (t.score * 17592186044417.0e0 - t.score)
 {%- elif by and keeps_steps %}
-  WHEN t.reason < 1 THEN CASE WHEN ABS(t.score) < 1e+290 THEN t.score * 70368744177665.0e0 - (t.score * 70368744177665.0e0 - t.score) ELSE t.score END
+  WHEN ABS(t.score) < 1e+290 AND NOT (t.reason > 0) THEN t.score * 70368744177665.0e0 - (t.score * 70368744177665.0e0 - t.score)
 {%- elif by and not keeps_steps %}
-  WHEN t.reason < 1 THEN CASE WHEN ABS(t.score) < 1e+290 THEN t.score * 35184372088833.0e0 - (t.score * 35184372088833.0e0 - t.score) ELSE t.score END
+  WHEN ABS(t.score) < 1e+290 AND NOT (t.reason > 0) THEN t.score * 35184372088833.0e0 - (t.score * 35184372088833.0e0 - t.score)
 {%- else %}
-  WHEN t.reason < 1 THEN CASE WHEN ABS(t.score) < 1e+290 THEN t.score * 4398046511105.0e0 - (t.score * 4398046511105.0e0 - t.score) ELSE t.score END
+  WHEN ABS(t.score) < 1e+290 AND NOT (t.reason > 0) THEN t.score * 4398046511105.0e0 - (t.score * 4398046511105.0e0 - t.score)
 {%- endif %}
-  ELSE @to_double<<t.reason>> + 1073741824 END AS cell,
+  WHEN t.reason > 0 THEN @to_double<<t.reason>> + 1073741825
+{%- if not by and keeps_steps %}
+  ELSE CASE WHEN ABS(t.score) < 1e+290 THEN t.score * 17592186044417.0e0 - (t.score * 17592186044417.0e0 - t.score) ELSE t.score END
+{%- elif by and keeps_steps %}
+  ELSE CASE WHEN ABS(t.score) < 1e+290 THEN t.score * 70368744177665.0e0 - (t.score * 70368744177665.0e0 - t.score) ELSE t.score END
+{%- elif by and not keeps_steps %}
+  ELSE CASE WHEN ABS(t.score) < 1e+290 THEN t.score * 35184372088833.0e0 - (t.score * 35184372088833.0e0 - t.score) ELSE t.score END
+{%- else %}
+  ELSE CASE WHEN ABS(t.score) < 1e+290 THEN t.score * 4398046511105.0e0 - (t.score * 4398046511105.0e0 - t.score) ELSE t.score END
+{%- endif %}
+  END AS cell,
 {%- if not paired %}
 FROM wm_scored AS t
 {%- else %}
@@ -1469,13 +1514,13 @@ SELECT
 {%- endif %}
   CASE
 {%- if uplift and weighted %}
-  WHEN t.cell <= 1073741824 OR t.cell > 1073741839 THEN SUM(t.repeats * t.treated * t.weight) + SUM(t.repeats * (1 - t.treated) * t.weight)
+  WHEN t.cell <= 1073741825 OR t.cell > 1073741840 THEN SUM(t.repeats * t.treated * t.weight) + SUM(t.repeats * (1 - t.treated) * t.weight)
 {%- elif not weighted %}
-  WHEN t.cell <= 1073741824 OR t.cell > 1073741839 THEN @to_double<<COUNT(*)>>
+  WHEN t.cell <= 1073741825 OR t.cell > 1073741840 THEN @to_double<<COUNT(*)>>
 {%- elif exposure %}
-  WHEN t.cell <= 1073741824 OR t.cell > 1073741839 THEN SUM(t.repeats * t.weight * t.exposure)
+  WHEN t.cell <= 1073741825 OR t.cell > 1073741840 THEN SUM(t.repeats * t.weight * t.exposure)
 {%- else %}
-  WHEN t.cell <= 1073741824 OR t.cell > 1073741839 THEN SUM(t.repeats * t.weight)
+  WHEN t.cell <= 1073741825 OR t.cell > 1073741840 THEN SUM(t.repeats * t.weight)
 {%- endif %}
   ELSE 0 END AS depth,
 {%- if not inner_join %}
@@ -3380,20 +3425,13 @@ MATERIALIZED (
 SELECT
   t.*,
 {%- if depths %}
-  (t.above - GREATEST(t.total_depth, 1e-300) * 1e-11) / GREATEST(t.total_depth, 1e-300) * 1 AS upper_end,
-  (t.above + t.depth + GREATEST(t.total_depth, 1e-300) * 1e-11) / GREATEST(t.total_depth, 1e-300) * 1 AS lower_end,
-  2 / SQRT(ABS(GREATEST(t.total_rows, 1))) AS window_width,
-{%- elif whole_rows %}
-  (t.above - (LEAST({{ bins }}, GREATEST(t.total_rows, 1)) / 4 + 1)) / GREATEST(t.total_depth, 1e-300) * LEAST({{ bins }}, GREATEST(t.total_rows, 1)) AS upper_end,
-  (t.above + t.depth + 1) / GREATEST(t.total_depth, 1e-300) * LEAST({{ bins }}, GREATEST(t.total_rows, 1)) AS lower_end,
+  (t.above - t.total_depth * 1e-11) / t.everyone AS top_place,
+  (t.above + t.depth + t.total_depth * 1e-11) / t.everyone AS bottom_place,
 {%- else %}
-  (t.above - GREATEST(t.total_depth, 1e-300) * 1e-11) / GREATEST(t.total_depth, 1e-300) * LEAST({{ bins }}, GREATEST(t.total_rows, 1)) AS upper_end,
-  (t.above + t.depth + GREATEST(t.total_depth, 1e-300) * 1e-11) / GREATEST(t.total_depth, 1e-300) * LEAST({{ bins }}, GREATEST(t.total_rows, 1)) AS lower_end,
+  GREATEST((t.above - t.total_depth * 1e-11) / (t.bin_size + 1), (t.above - t.total_depth * 1e-11 - t.longer_bins) / t.bin_size) AS top_place,
+  GREATEST((t.above + t.depth + t.total_depth * 1e-11) / (t.bin_size + 1), (t.above + t.depth + t.total_depth * 1e-11 - t.longer_bins) / t.bin_size) AS bottom_place,
 {%- endif %}
-{%- if not depths %}
-  LEAST(LEAST({{ bins }}, GREATEST(t.total_rows, 1)) * 2 / SQRT(ABS(GREATEST(t.total_rows, 1))), 1) AS window_width,
-{%- endif %}
-FROM wm_placed_cells AS t
+FROM wm_gridded_cells AS t
 
 {%- elif step == 'wm_gauged_subcells' %}
 {%- if not inner_join %}
@@ -3404,22 +3442,15 @@ MATERIALIZED (
 SELECT
   t.*,
 {%- if depths %}
-  (t.above - GREATEST(t.total_depth, 1e-300) * 1e-11) / GREATEST(t.total_depth, 1e-300) * 1 AS upper_end,
-  (t.above + t.depth + GREATEST(t.total_depth, 1e-300) * 1e-11) / GREATEST(t.total_depth, 1e-300) * 1 AS lower_end,
-  2 / SQRT(ABS(GREATEST(t.total_rows, 1))) AS window_width,
-{%- elif whole_rows %}
-  (t.above - (LEAST({{ bins }}, GREATEST(t.total_rows, 1)) / 4 + 1)) / GREATEST(t.total_depth, 1e-300) * LEAST({{ bins }}, GREATEST(t.total_rows, 1)) AS upper_end,
-  (t.above + t.depth + 1) / GREATEST(t.total_depth, 1e-300) * LEAST({{ bins }}, GREATEST(t.total_rows, 1)) AS lower_end,
+  (t.above - t.total_depth * 1e-11) / t.everyone AS top_place,
+  (t.above + t.depth + t.total_depth * 1e-11) / t.everyone AS bottom_place,
 {%- else %}
-  (t.above - GREATEST(t.total_depth, 1e-300) * 1e-11) / GREATEST(t.total_depth, 1e-300) * LEAST({{ bins }}, GREATEST(t.total_rows, 1)) AS upper_end,
-  (t.above + t.depth + GREATEST(t.total_depth, 1e-300) * 1e-11) / GREATEST(t.total_depth, 1e-300) * LEAST({{ bins }}, GREATEST(t.total_rows, 1)) AS lower_end,
+  GREATEST((t.above - t.total_depth * 1e-11) / (t.bin_size + 1), (t.above - t.total_depth * 1e-11 - t.longer_bins) / t.bin_size) AS top_place,
+  GREATEST((t.above + t.depth + t.total_depth * 1e-11) / (t.bin_size + 1), (t.above + t.depth + t.total_depth * 1e-11 - t.longer_bins) / t.bin_size) AS bottom_place,
 {%- endif %}
-{%- if not depths %}
-  LEAST(LEAST({{ bins }}, GREATEST(t.total_rows, 1)) * 2 / SQRT(ABS(GREATEST(t.total_rows, 1))), 1) AS window_width,
-{%- endif %}
-FROM wm_placed_subcells AS t
+FROM wm_gridded_subcells AS t
 
-{%- elif step == 'wm_gridded' %}
+{%- elif step == 'wm_gridded_cells' %}
 {%- if not inner_join %}
 (
 {%- else %}
@@ -3427,8 +3458,7 @@ MATERIALIZED (
 {%- endif %}
 SELECT
   t.*,
-  t.total_depth * 2 / SQRT(ABS(GREATEST(t.total_rows, 1))) AS reach,
-  LEAST(t.total_depth * 1e-11, t.depth / 4) AS margin,
+  GREATEST(t.total_depth, 1e-300) * 2 / SQRT(ABS(GREATEST(t.total_rows, 1))) AS reach,
 {%- if depths %}
   GREATEST(t.total_depth, 1e-300) AS everyone,
 {%- else %}
@@ -3441,7 +3471,53 @@ SELECT
   GREATEST(t.total_depth, 1e-300) / LEAST({{ bins }}, GREATEST(t.total_rows, 1)) AS bin_size,
   0 AS longer_bins,
 {%- endif %}
-FROM wm_blocks AS t
+FROM wm_placed_cells AS t
+
+{%- elif step == 'wm_gridded_scores' %}
+{%- if not inner_join %}
+(
+{%- else %}
+MATERIALIZED (
+{%- endif %}
+SELECT
+  t.*,
+  GREATEST(t.total_depth, 1e-300) * 2 / SQRT(ABS(GREATEST(t.total_rows, 1))) AS reach,
+{%- if depths %}
+  GREATEST(t.total_depth, 1e-300) AS everyone,
+{%- else %}
+  LEAST({{ bins }}, GREATEST(t.total_rows, 1)) AS bins,
+{%- endif %}
+{%- if whole_rows %}
+  @floor<<GREATEST(t.total_rows, 1) / LEAST({{ bins }}, GREATEST(t.total_rows, 1))>> AS bin_size,
+  GREATEST(t.total_rows, 1) - @floor<<GREATEST(t.total_rows, 1) / LEAST({{ bins }}, GREATEST(t.total_rows, 1))>> * LEAST({{ bins }}, GREATEST(t.total_rows, 1)) AS longer_bins,
+{%- elif not whole_rows and not depths %}
+  GREATEST(t.total_depth, 1e-300) / LEAST({{ bins }}, GREATEST(t.total_rows, 1)) AS bin_size,
+  0 AS longer_bins,
+{%- endif %}
+FROM wm_placed_scores AS t
+
+{%- elif step == 'wm_gridded_subcells' %}
+{%- if not inner_join %}
+(
+{%- else %}
+MATERIALIZED (
+{%- endif %}
+SELECT
+  t.*,
+  GREATEST(t.total_depth, 1e-300) * 2 / SQRT(ABS(GREATEST(t.total_rows, 1))) AS reach,
+{%- if depths %}
+  GREATEST(t.total_depth, 1e-300) AS everyone,
+{%- else %}
+  LEAST({{ bins }}, GREATEST(t.total_rows, 1)) AS bins,
+{%- endif %}
+{%- if whole_rows %}
+  @floor<<GREATEST(t.total_rows, 1) / LEAST({{ bins }}, GREATEST(t.total_rows, 1))>> AS bin_size,
+  GREATEST(t.total_rows, 1) - @floor<<GREATEST(t.total_rows, 1) / LEAST({{ bins }}, GREATEST(t.total_rows, 1))>> * LEAST({{ bins }}, GREATEST(t.total_rows, 1)) AS longer_bins,
+{%- elif not whole_rows and not depths %}
+  GREATEST(t.total_depth, 1e-300) / LEAST({{ bins }}, GREATEST(t.total_rows, 1)) AS bin_size,
+  0 AS longer_bins,
+{%- endif %}
+FROM wm_placed_subcells AS t
 
 {%- elif step == 'wm_groups' %}
 {%- if not inner_join %}
@@ -3841,11 +3917,11 @@ MATERIALIZED (
 SELECT
   t.*,
 {%- if depths %}
-  t.depth > 0 AND t.score_min < t.score_max AND (CASE WHEN t.upper_end >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.upper_end >= $$depth_#$$ THEN 1 ELSE 0 END>> < CASE WHEN t.lower_end >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.lower_end >= $$depth_#$$ THEN 1 ELSE 0 END>> OR CASE WHEN t.upper_end + t.window_width >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.upper_end + t.window_width >= $$depth_#$$ THEN 1 ELSE 0 END>> < CASE WHEN t.lower_end + t.window_width >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.lower_end + t.window_width >= $$depth_#$$ THEN 1 ELSE 0 END>> OR CASE WHEN t.upper_end - t.window_width >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.upper_end - t.window_width >= $$depth_#$$ THEN 1 ELSE 0 END>> < CASE WHEN t.lower_end - t.window_width >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.lower_end - t.window_width >= $$depth_#$$ THEN 1 ELSE 0 END>>) AS is_open,
+  t.depth > 0 AND CASE WHEN t.top_place - t.top_place_window >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.top_place - t.top_place_window >= $$depth_#$$ THEN 1 ELSE 0 END>> + (CASE WHEN t.top_place >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.top_place >= $$depth_#$$ THEN 1 ELSE 0 END>>) + (CASE WHEN t.top_place + t.top_place_window >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.top_place + t.top_place_window >= $$depth_#$$ THEN 1 ELSE 0 END>>) < CASE WHEN t.bottom_place - t.bottom_place_window >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.bottom_place - t.bottom_place_window >= $$depth_#$$ THEN 1 ELSE 0 END>> + (CASE WHEN t.bottom_place >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.bottom_place >= $$depth_#$$ THEN 1 ELSE 0 END>>) + (CASE WHEN t.bottom_place + t.bottom_place_window >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.bottom_place + t.bottom_place_window >= $$depth_#$$ THEN 1 ELSE 0 END>>) AND t.score_min < t.score_max AS is_open,
 {%- else %}
-  t.depth > 0 AND t.score_min < t.score_max AND (@floor<<t.upper_end>> < @floor<<t.lower_end>> OR @floor<<t.upper_end + t.window_width>> < @floor<<t.lower_end + t.window_width>> OR @floor<<t.upper_end - t.window_width>> < @floor<<t.lower_end - t.window_width>>) AS is_open,
+  t.depth > 0 AND @floor<<t.top_place - t.top_place_window>> + @floor<<t.top_place>> + @floor<<t.top_place + t.top_place_window>> < @floor<<t.bottom_place - t.bottom_place_window>> + @floor<<t.bottom_place>> + @floor<<t.bottom_place + t.bottom_place_window>> AND t.score_min < t.score_max AS is_open,
 {%- endif %}
-FROM wm_gauged_cells AS t
+FROM wm_windowed_cells AS t
 
 {%- elif step == 'wm_judged_subcells' %}
 {%- if not takes_hints %}
@@ -3856,11 +3932,11 @@ MATERIALIZED (
 SELECT
   t.*,
 {%- if depths %}
-  t.depth > 0 AND t.score_min < t.score_max AND (CASE WHEN t.upper_end >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.upper_end >= $$depth_#$$ THEN 1 ELSE 0 END>> < CASE WHEN t.lower_end >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.lower_end >= $$depth_#$$ THEN 1 ELSE 0 END>> OR CASE WHEN t.upper_end + t.window_width >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.upper_end + t.window_width >= $$depth_#$$ THEN 1 ELSE 0 END>> < CASE WHEN t.lower_end + t.window_width >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.lower_end + t.window_width >= $$depth_#$$ THEN 1 ELSE 0 END>> OR CASE WHEN t.upper_end - t.window_width >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.upper_end - t.window_width >= $$depth_#$$ THEN 1 ELSE 0 END>> < CASE WHEN t.lower_end - t.window_width >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.lower_end - t.window_width >= $$depth_#$$ THEN 1 ELSE 0 END>>) AS is_open,
+  t.depth > 0 AND CASE WHEN t.top_place - t.top_place_window >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.top_place - t.top_place_window >= $$depth_#$$ THEN 1 ELSE 0 END>> + (CASE WHEN t.top_place >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.top_place >= $$depth_#$$ THEN 1 ELSE 0 END>>) + (CASE WHEN t.top_place + t.top_place_window >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.top_place + t.top_place_window >= $$depth_#$$ THEN 1 ELSE 0 END>>) < CASE WHEN t.bottom_place - t.bottom_place_window >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.bottom_place - t.bottom_place_window >= $$depth_#$$ THEN 1 ELSE 0 END>> + (CASE WHEN t.bottom_place >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.bottom_place >= $$depth_#$$ THEN 1 ELSE 0 END>>) + (CASE WHEN t.bottom_place + t.bottom_place_window >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.bottom_place + t.bottom_place_window >= $$depth_#$$ THEN 1 ELSE 0 END>>) AND t.score_min < t.score_max AS is_open,
 {%- else %}
-  t.depth > 0 AND t.score_min < t.score_max AND (@floor<<t.upper_end>> < @floor<<t.lower_end>> OR @floor<<t.upper_end + t.window_width>> < @floor<<t.lower_end + t.window_width>> OR @floor<<t.upper_end - t.window_width>> < @floor<<t.lower_end - t.window_width>>) AS is_open,
+  t.depth > 0 AND @floor<<t.top_place - t.top_place_window>> + @floor<<t.top_place>> + @floor<<t.top_place + t.top_place_window>> < @floor<<t.bottom_place - t.bottom_place_window>> + @floor<<t.bottom_place>> + @floor<<t.bottom_place + t.bottom_place_window>> AND t.score_min < t.score_max AS is_open,
 {%- endif %}
-FROM wm_gauged_subcells AS t
+FROM wm_windowed_subcells AS t
 
 {%- elif step == 'wm_last_of_each_tie' %}
 (
@@ -4084,13 +4160,13 @@ MATERIALIZED (
 SELECT
   t.*,
 {%- if depths %}
-  @to_integer<<CASE WHEN t.depth > 0 THEN CASE WHEN (t.above + t.margin) / t.everyone >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN (t.above + t.margin) / t.everyone >= $$depth_#$$ THEN 1 ELSE 0 END>> + 1 ELSE 1 END>> AS first_bin,
-  @to_integer<<CASE WHEN t.depth > 0 THEN CASE WHEN (t.above + t.depth - t.margin) / t.everyone >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN (t.above + t.depth - t.margin) / t.everyone >= $$depth_#$$ THEN 1 ELSE 0 END>> + 1 ELSE 1 END>> AS last_bin,
+  @to_integer<<CASE WHEN t.depth > 0 THEN CASE WHEN t.top_end / t.everyone >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.top_end / t.everyone >= $$depth_#$$ THEN 1 ELSE 0 END>> + 1 ELSE 1 END>> AS first_bin,
+  @to_integer<<CASE WHEN t.depth > 0 THEN CASE WHEN t.bottom_end / t.everyone >= $$depth_1$$ THEN 1 ELSE 0 END@each_later_depth<< + CASE WHEN t.bottom_end / t.everyone >= $$depth_#$$ THEN 1 ELSE 0 END>> + 1 ELSE 1 END>> AS last_bin,
 {%- else %}
-  @to_integer<<CASE WHEN t.depth > 0 THEN LEAST(@floor<<GREATEST((t.above + t.margin) / (t.bin_size + 1), (t.above + t.margin - t.longer_bins) / t.bin_size)>> + 1, t.bins) ELSE 1 END>> AS first_bin,
-  @to_integer<<CASE WHEN t.depth > 0 THEN LEAST(@floor<<GREATEST((t.above + t.depth - t.margin) / (t.bin_size + 1), (t.above + t.depth - t.margin - t.longer_bins) / t.bin_size)>> + 1, t.bins) ELSE 1 END>> AS last_bin,
+  @to_integer<<CASE WHEN t.depth > 0 THEN LEAST(@floor<<GREATEST(t.top_end / (t.bin_size + 1), (t.top_end - t.longer_bins) / t.bin_size)>> + 1, t.bins) ELSE 1 END>> AS first_bin,
+  @to_integer<<CASE WHEN t.depth > 0 THEN LEAST(@floor<<GREATEST(t.bottom_end / (t.bin_size + 1), (t.bottom_end - t.longer_bins) / t.bin_size)>> + 1, t.bins) ELSE 1 END>> AS last_bin,
 {%- endif %}
-FROM wm_gridded AS t
+FROM wm_trimmed AS t
 
 {%- elif step == 'wm_metric_numbers' %}
 {%- if not inner_join %}
@@ -4100,7 +4176,7 @@ MATERIALIZED (
 {%- endif %}
 SELECT 0 AS metric
 UNION ALL SELECT 1 AS metric
-{%- if exact or uplift %}
+{%- if uplift or exact %}
 UNION ALL SELECT 2 AS metric
 UNION ALL SELECT 3 AS metric
 {%- endif %}
@@ -4185,7 +4261,7 @@ SELECT
 {%- elif exact and not uplift %}
   WHEN t.metric = 2 THEN 0
 {%- endif %}
-{%- if exact or uplift %}
+{%- if uplift or exact %}
   WHEN t.metric = 3 THEN NULL
 {%- endif %}
 {%- if uplift %}
@@ -4217,7 +4293,7 @@ SELECT
 {%- elif exact and not uplift %}
   WHEN t.metric = 2 THEN 1
 {%- endif %}
-{%- if exact or uplift %}
+{%- if uplift or exact %}
   WHEN t.metric = 3 THEN NULL
 {%- endif %}
 {%- if uplift %}
@@ -4705,9 +4781,9 @@ SELECT
   t.score_min AS score_min,
   t.score_max AS score_max,
 {%- if not paired %}
-  ROW_NUMBER() OVER ($$partition$$ORDER BY t.score_max DESC) - 1 AS block_number,
+  @to_integer<<ROW_NUMBER() OVER ($$partition$$ORDER BY t.above) - 1>> AS block_number,
 {%- else %}
-  ROW_NUMBER() OVER (PARTITION BY @each_key<<t.#, >>t.model ORDER BY t.score_max DESC) - 1 AS block_number,
+  @to_integer<<ROW_NUMBER() OVER (PARTITION BY @each_key<<t.#, >>t.model ORDER BY t.above) - 1>> AS block_number,
   t.model AS model,
 {%- endif %}
 {%- if keeps_steps %}
@@ -4735,9 +4811,9 @@ SELECT
   t.score_min AS score_min,
   t.score_max AS score_max,
 {%- if not paired %}
-  ROW_NUMBER() OVER ($$partition$$ORDER BY t.score_max DESC) - 1 AS block_number,
+  @to_integer<<ROW_NUMBER() OVER ($$partition$$ORDER BY t.above) - 1>> AS block_number,
 {%- else %}
-  ROW_NUMBER() OVER (PARTITION BY @each_key<<t.#, >>t.model ORDER BY t.score_max DESC) - 1 AS block_number,
+  @to_integer<<ROW_NUMBER() OVER (PARTITION BY @each_key<<t.#, >>t.model ORDER BY t.above) - 1>> AS block_number,
   t.model AS model,
 {%- endif %}
 {%- if by %}
@@ -9079,6 +9155,18 @@ SELECT
 {%- endif %}
 FROM wm_slice_coefficients AS t
 
+{%- elif step == 'wm_trimmed' %}
+{%- if not inner_join %}
+(
+{%- else %}
+MATERIALIZED (
+{%- endif %}
+SELECT
+  t.*,
+  t.above + LEAST(t.total_depth * 1e-11, t.depth / 4) AS top_end,
+  t.above + t.depth - LEAST(t.total_depth * 1e-11, t.depth / 4) AS bottom_end,
+FROM wm_blocks AS t
+
 {%- elif step == 'wm_variances' %}
 {%- if not inner_join %}
 (
@@ -9292,6 +9380,40 @@ SELECT
 {%- endif %}
   ELSE 0 END AS too_few,
 FROM wm_outcome_type AS t
+
+{%- elif step == 'wm_windowed_cells' %}
+{%- if not inner_join %}
+(
+{%- else %}
+MATERIALIZED (
+{%- endif %}
+SELECT
+  t.*,
+{%- if depths %}
+  t.reach / t.everyone AS top_place_window,
+  t.reach / t.everyone AS bottom_place_window,
+{%- else %}
+  LEAST(t.reach / CASE WHEN t.top_place < t.longer_bins THEN t.bin_size + 1 ELSE t.bin_size END, 1) AS top_place_window,
+  LEAST(t.reach / CASE WHEN t.bottom_place < t.longer_bins THEN t.bin_size + 1 ELSE t.bin_size END, 1) AS bottom_place_window,
+{%- endif %}
+FROM wm_gauged_cells AS t
+
+{%- elif step == 'wm_windowed_subcells' %}
+{%- if not inner_join %}
+(
+{%- else %}
+MATERIALIZED (
+{%- endif %}
+SELECT
+  t.*,
+{%- if depths %}
+  t.reach / t.everyone AS top_place_window,
+  t.reach / t.everyone AS bottom_place_window,
+{%- else %}
+  LEAST(t.reach / CASE WHEN t.top_place < t.longer_bins THEN t.bin_size + 1 ELSE t.bin_size END, 1) AS top_place_window,
+  LEAST(t.reach / CASE WHEN t.bottom_place < t.longer_bins THEN t.bin_size + 1 ELSE t.bin_size END, 1) AS bottom_place_window,
+{%- endif %}
+FROM wm_gauged_subcells AS t
 
 {%- elif step == 'wm_with_best_score' %}
 {%- if not takes_hints %}

@@ -84,6 +84,10 @@ class Driver(ABC):
         """A table's size, where the engine knows it without a scan."""
         return None
 
+    def stored_bounds(self, path: Sequence[str], column: str) -> tuple[float, float] | None:
+        """The range of a numeric column, for a table that has a `stored_row_count`."""
+        return None
+
     def check_numbers(self, relation: str, columns: Sequence[str]) -> None:  # noqa: B027
         """Refuse numeric columns that hold something else. Most engines never let that happen."""
 

@@ -8,6 +8,7 @@ import uuid
 import warnings
 from collections.abc import Sequence
 from functools import cache
+from math import isfinite, nan
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,7 @@ import duckdb
 
 from warehouse_metrics.source.drivers.base import Driver, bare_backend, schema_of
 from warehouse_metrics.source.progress import on_terminal
-from warehouse_metrics.source.quoting import quote_path
+from warehouse_metrics.source.quoting import quote_identifier, quote_path
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -53,6 +54,15 @@ class DuckDBDriver(Driver):
             if plan.count('"children"') > 1 or '"Sequential Scan"' not in plan or '"Filters"' in plan:
                 return None
             return self.connection.execute(f"SELECT count(*) FROM {table}").fetchall()[0][0]
+
+    def stored_bounds(self, path: Sequence[str], column: str) -> tuple[float, float] | None:
+        column, table = quote_identifier(column, self.dialect), quote_path(path, self.dialect)
+        with self.in_turn():
+            rows = self.connection.execute(f"SELECT stats({column}::DOUBLE) FROM {table} LIMIT 1").fetchall()
+        # DuckDB 1.5 gives a text, and does not plan by the range of a double.
+        known = rows[0][0] if rows and isinstance(rows[0][0], dict) else {}
+        low, high = known.get("min", nan), known.get("max", nan)
+        return (low, high) if isfinite(high - low) else None
 
     def _fetch(self, sql: str) -> pa.Table:
         result = self.connection.execute(self._parsed(sql))

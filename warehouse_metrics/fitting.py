@@ -1,0 +1,87 @@
+"""Fits the cells, and the way of sorting, to how the surveyed scores are spread and tied."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from math import ceil, floor, log2, sqrt
+
+from warehouse_metrics.ranking.cells import MOST_BITS, Cells, EvenCells, RoundedCells
+from warehouse_metrics.ranking.shape import Shape
+from warehouse_metrics.statements.probes import CENTRES
+
+# What a row near an edge costs, over what a cell costs: when it is ranked, and when it is grouped by score.
+_RANKED_ROW, _GROUPED_ROW = 0.13, 0.33
+# Unevenness is how many times more rows lie near an edge than cells of equal counts would leave there.
+_MOST_UNEVEN = 20
+# DuckDB indexes up to 4,096 integers directly. That pays while they leave this share of the rows to sort.
+_MOST_EVEN_CELLS, _MOST_SORTED = 4_000, 0.03
+# Stand for the rows of a table, and of a group, where they have not been counted.
+_USUAL_TABLE, _USUAL_GROUP = 10_000_000, 100_000
+
+# The survey's row.
+Found = Mapping[str, float]
+
+
+def fitted(shape: Shape, found: Found, group_rows: float | None, bounds: tuple[float, float] | None) -> Shape:
+    """The mean size of a group, and the range of the scores, are given where they are known."""
+    if not found.get("scored"):
+        return shape
+    request = shape.request
+    rows = group_rows or (_USUAL_GROUP if request.by else _USUAL_TABLE)
+    if request.exact:
+        shape = replace(shape, mostly_tied=_distinct_scores(found, rows) < rows / 5)
+    if not found["span_zero"]:
+        return shape
+
+    tie_chance = found["tied_pairs"] / found["scored"] ** 2
+    centre = _best_centre(found, piled=tie_chance > 0.01)
+    unevenness = _unevenness(found, centre)
+    if group_rows and unevenness < _MOST_UNEVEN:
+        can_rank = shape.dialect.keeps_steps and not request.weighted
+        shape = replace(shape, levels=2, ranks_rows=can_rank and tie_chance * rows < 3)
+
+    # This many cells cost as much as the rows that they leave at the three zone ends of each edge.
+    ends, row_cost = 3 * request.bins, _RANKED_ROW if shape.ranks_rows else _GROUPED_ROW
+    count = sqrt(row_cost * ends * rows * min(unevenness, 4)) / (5 if shape.ranking_levels == 3 else 1)
+    cells = _rounded_cells(found, centre, count)
+    if bounds and shape.ranking_levels == 2 and tie_chance < 0.01 and not request.by:
+        low, high = (-bounds[1], -bounds[0]) if request.ascending else bounds
+        if 0 < ends * (high - low) * found["crowding_even"] < _MOST_SORTED * _MOST_EVEN_CELLS:
+            cells = _even_cells(low, high, count)
+    return replace(shape, fitted_cells=cells)
+
+
+def _best_centre(found: Found, piled: bool) -> str:
+    """Cells around zero are the cheapest to work out, and they give a pile of zeros a cell of its own."""
+    handicap = 6 if piled else 1.5
+    # A narrow band far from the centre would need more than MOST_BITS.
+    usable = [name for name in CENTRES if name == "far" or found[f"span_{name}"] > 0.01]
+    return min(usable, key=lambda name: _unevenness(found, name) * (1 if name == "zero" else handicap))
+
+
+def _unevenness(found: Found, centre: str) -> float:
+    return found[f"span_{centre}"] * found[f"crowding_{centre}"]
+
+
+def _power_of_two(near: float) -> float:
+    """Cells are made from round numbers, so that similar tables share a compiled plan."""
+    return 2.0 ** round(log2(near))
+
+
+def _rounded_cells(found: Found, centre: str, count: float) -> Cells:
+    # With one bit, a span of 1 has 1.4 cells.
+    bits = min(max(round(log2(count / found[f"span_{centre}"]) + 0.5), 2), MOST_BITS)
+    if centre == "far":
+        unit = _power_of_two((found["upper"] - found["lower"]) / 2 or 1)
+        return RoundedCells(bits, unit * round((2 * found["lower"] - found["upper"]) / unit))
+    return RoundedCells(bits, found["middle"] if centre == "middle" else 0, mirrored=centre == "mirrored")
+
+
+def _even_cells(low: float, high: float, count: float) -> Cells:
+    unit, share = _power_of_two((high - low) / 8), min(_power_of_two(count / _MOST_EVEN_CELLS), 1)
+    return EvenCells(ceil(share * _MOST_EVEN_CELLS), unit * floor(low / unit), unit * ceil(high / unit))
+
+
+def _distinct_scores(found: Found, rows: float) -> float:
+    """Chao's estimate, from the scores seen once and twice, unless the rows are too few to hold so many."""
+    once = found["once"]
+    return min(once * rows / found["scored"], once * once / max(2 * found["twice"], 1e-9))
