@@ -119,6 +119,15 @@ def test_engine_agrees(table, rows, case, monkeypatch):
     assert expected.metrics["se"].notna().any()
 
 
+def test_many_small_groups_agree(table, rows, monkeypatch):
+    options = QINI | {"score": "rival", "by": ["points", "wave"], "bins": 4}
+    expected = wm.qini(rows, **options)
+    monkeypatch.setattr(survey, "SURVEYED_ROWS", 100)
+    actual = wm.qini(table, **options)
+    assert_same(actual.metrics, expected.metrics)
+    assert_same(actual.table, expected.table)
+
+
 def test_small_tables_agree(table, rows):
     assert_same(wm.qini(table, **QINI).metrics, wm.qini(rows, **QINI).metrics)
 

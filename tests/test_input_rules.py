@@ -338,3 +338,16 @@ def test_every_kind_of_frame_gives_the_same_result(rows):
     wanted = wm.qini(rows, **UPLIFT, by="region")
     for frame in (typed, pl.from_pandas(typed), pa.Table.from_pandas(typed)):
         assert_same_result(wm.qini(frame, **UPLIFT, by="region"), wanted)
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_amounts_that_hardly_vary_get_no_standard_error_rather_than_zero(exact):
+    rows = campaign()
+    lost, kept = (
+        wm.gains(rows.assign(y=rows.spend + base), "score", "y", exact=exact) for base in (1e9, 1e5)
+    )
+    assert lost["gini"].estimate * 1e9 == pytest.approx(kept["gini"].estimate * 1e5, rel=1e-3)
+    assert np.isnan(lost["gini"].se)
+    assert lost.table["response_rate_se"].isna().all()
+    assert "subtract the part that they share" in lost.metrics["note"][0]
+    assert kept["gini"].se > 0

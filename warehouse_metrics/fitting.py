@@ -6,6 +6,7 @@ from math import ceil, floor, log2, sqrt
 
 from warehouse_metrics.ranking.cells import MOST_BITS, Cells, EvenCells, RoundedCells
 from warehouse_metrics.ranking.shape import Shape
+from warehouse_metrics.request import Request
 from warehouse_metrics.statements.probes import CENTRES
 
 # What a row near an edge costs, over what a cell costs: when it is ranked, and when it is grouped by score.
@@ -21,33 +22,46 @@ _USUAL_TABLE, _USUAL_GROUP = 10_000_000, 100_000
 Found = Mapping[str, float]
 
 
+def is_mostly_tied(found: Found, request: Request, group_rows: float | None) -> bool:
+    """By Chao's estimate of the distinct scores, from those seen once and twice."""
+    if not found["scored"]:
+        return False
+    rows, once = _rows(request, group_rows), found["once"]
+    return min(once * rows / found["scored"], once * once / max(2 * found["twice"], 1e-9)) < rows / 5
+
+
+def can_rank_rows(shape: Shape, found: Found, group_rows: float) -> bool:
+    """Ranks place only rows that count once, and grouping is quicker when a row ties with several others."""
+    return shape.dialect.keeps_steps and not shape.request.weighted and _tie_chance(found) * group_rows < 3
+
+
 def fitted(shape: Shape, found: Found, group_rows: float | None, bounds: tuple[float, float] | None) -> Shape:
     """The mean size of a group, and the range of the scores, are given where they are known."""
-    if not found.get("scored"):
-        return shape
-    request = shape.request
-    rows = group_rows or (_USUAL_GROUP if request.by else _USUAL_TABLE)
-    if request.exact:
-        shape = replace(shape, mostly_tied=_distinct_scores(found, rows) < rows / 5)
     if not found["span_zero"]:
         return shape
-
-    tie_chance = found["tied_pairs"] / found["scored"] ** 2
-    centre = _best_centre(found, piled=tie_chance > 0.01)
+    request, rows, piled = shape.request, _rows(shape.request, group_rows), _tie_chance(found) > 0.01
+    centre = _best_centre(found, piled)
     unevenness = _unevenness(found, centre)
     if group_rows and unevenness < _MOST_UNEVEN:
-        can_rank = shape.dialect.keeps_steps and not request.weighted
-        shape = replace(shape, levels=2, ranks_rows=can_rank and tie_chance * rows < 3)
+        shape = replace(shape, levels=2, ranks_rows=can_rank_rows(shape, found, group_rows))
 
     # This many cells cost as much as the rows that they leave at the three zone ends of each edge.
     ends, row_cost = 3 * request.bins, _RANKED_ROW if shape.ranks_rows else _GROUPED_ROW
     count = sqrt(row_cost * ends * rows * min(unevenness, 4)) / (5 if shape.ranking_levels == 3 else 1)
     cells = _rounded_cells(found, centre, count)
-    if bounds and shape.ranking_levels == 2 and tie_chance < 0.01 and not request.by:
+    if bounds and shape.ranking_levels == 2 and not (piled or request.by):
         low, high = (-bounds[1], -bounds[0]) if request.ascending else bounds
         if 0 < ends * (high - low) * found["crowding_even"] < _MOST_SORTED * _MOST_EVEN_CELLS:
             cells = _even_cells(low, high, count)
     return replace(shape, fitted_cells=cells)
+
+
+def _rows(request: Request, group_rows: float | None) -> float:
+    return group_rows or (_USUAL_GROUP if request.by else _USUAL_TABLE)
+
+
+def _tie_chance(found: Found) -> float:
+    return found["tied_pairs"] / found["scored"] ** 2 if found["scored"] else 0
 
 
 def _best_centre(found: Found, piled: bool) -> str:
@@ -79,9 +93,3 @@ def _rounded_cells(found: Found, centre: str, count: float) -> Cells:
 def _even_cells(low: float, high: float, count: float) -> Cells:
     unit, share = _power_of_two((high - low) / 8), min(_power_of_two(count / _MOST_EVEN_CELLS), 1)
     return EvenCells(ceil(share * _MOST_EVEN_CELLS), unit * floor(low / unit), unit * ceil(high / unit))
-
-
-def _distinct_scores(found: Found, rows: float) -> float:
-    """Chao's estimate, from the scores seen once and twice, unless the rows are too few to hold so many."""
-    once = found["once"]
-    return min(once * rows / found["scored"], once * once / max(2 * found["twice"], 1e-9))

@@ -7,10 +7,10 @@ from math import inf
 import pyarrow as pa
 
 from warehouse_metrics.errors import InputError
-from warehouse_metrics.fitting import fitted
+from warehouse_metrics.fitting import Found, can_rank_rows, fitted, is_mostly_tied
 from warehouse_metrics.ranking.cells import ONE_CELL
 from warehouse_metrics.ranking.recoding import text_labels
-from warehouse_metrics.ranking.shape import Shape
+from warehouse_metrics.ranking.shape import Shape, numbered
 from warehouse_metrics.request import MAX_RESULT_ROWS
 from warehouse_metrics.source import Source
 from warehouse_metrics.statements.probes import spellings_sql, survey_sql
@@ -37,13 +37,20 @@ def surveyed(shape: Shape, run: Run, source: Source) -> Shape:
 
     # Where the size is known already, fewer rows tell enough.
     unstored, first_rows = replace(shape, store_source=False), SURVEYED_ROWS // (1 if rows is None else 5)
-    found = run(survey_sql(unstored, first_rows, at_scores=not (request.paired or is_small))).to_pylist()[0]
+
+    def look(limit: int | None, score: str | None) -> Found:
+        return run(survey_sql(unstored, limit, score)).to_pylist()[0]
+
+    # Several scores share their cells, so only their ties matter, and those only to exact areas.
+    scores = [] if is_small or (request.paired and not request.exact) else numbered("score", request.scores)
+    spreads = [look(first_rows, score) for score in scores]
+    found = spreads[0] if spreads else look(first_rows, None)
     plan = replace(shape, guess_binary=may_be_binary and not found["amounts"])
     groups = int(found["seen_groups"])
     if found["seen_rows"] < first_rows:
         rows = int(found["seen_rows"])
     elif request.by and not is_small and (rows or first_rows <= SMALL_GROUP * groups):
-        size = run(survey_sql(unstored, None, at_scores=False)).to_pylist()[0]
+        size = look(None, None)
         rows, groups = int(size["seen_rows"]), int(size["seen_groups"])
     summary_rows = min(groups * request.bins, rows or inf) * len(request.scores)
     if summary_rows > MAX_RESULT_ROWS:
@@ -51,19 +58,21 @@ def surveyed(shape: Shape, run: Run, source: Source) -> Shape:
     if rows is not None and rows < SURVEYED_ROWS:
         return replace(plan, levels=1)
 
-    is_plain = not (request.paired or request.strata)
+    group_rows, is_plain = rows and rows / groups, not (request.paired or request.strata)
     plan = replace(
         plan,
         spellings=tuple(_spellings(unstored, run)),
+        mostly_tied=tuple(
+            request.exact and is_mostly_tied(spread, request, group_rows) for spread in spreads
+        ),
         early_cells=is_plain and not plan.layout.perfect,
         late_curves=is_plain and summary_rows >= LARGE_SUMMARY,
     )
-    plan = fitted(plan, found, rows and rows / groups, source.bounds(request.scores[0]))
-    if rows is None or rows >= SMALL_GROUP * groups:
-        return plan
-    if is_plain and plan.ranks_rows:
-        return replace(plan, fitted_cells=ONE_CELL)
-    return replace(plan, levels=1, ranks_rows=False)
+    if group_rows and group_rows < SMALL_GROUP:
+        if is_plain and can_rank_rows(plan, found, group_rows):
+            return replace(plan, levels=2, fitted_cells=ONE_CELL, ranks_rows=True)
+        return replace(plan, levels=1)
+    return plan if request.paired else fitted(plan, found, group_rows, source.bounds(request.scores[0]))
 
 
 def _spellings(shape: Shape, run: Run) -> Iterator[tuple[str, tuple[tuple[str, int], ...]]]:

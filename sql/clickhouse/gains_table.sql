@@ -274,6 +274,7 @@ wm_totals AS (
     SUM(t.infinite_outcome) OVER () AS overall_infinite_outcome,
     ABS(t.first_scan_rows - SUM(t.n) OVER ()) - t.first_scan_rows * 1e-12 AS lost_rows,
     -MAX(-t.outcome_min) OVER () AS lowest_outcome,
+    MAX(t.outcome_max) OVER () + MAX(-t.outcome_min) OVER () AS outcome_range,
     MAX(t.outcome_max) OVER () AS highest_outcome
   FROM wm_edges AS t
 ),
@@ -289,7 +290,7 @@ wm_verdicts AS (
     t.*,
     CASE WHEN t.overall_null_outcome > 0 THEN 6 WHEN t.overall_bad_outcome > 0 THEN 7 WHEN t.overall_infinite_outcome > 0 THEN 8 WHEN t.overall_n = 0 THEN 14 WHEN MAX(t.lost_rows) OVER () > 0.5e0 THEN 15 WHEN t.two_labels = 1 THEN 16 ELSE 0 END AS problem,
     CASE WHEN t.overall_null_outcome > 0 THEN t.overall_null_outcome WHEN t.overall_bad_outcome > 0 THEN t.overall_bad_outcome WHEN t.overall_infinite_outcome > 0 THEN t.overall_infinite_outcome ELSE 0 END AS problem_rows,
-    CASE WHEN t.total_z < 9.5e0 OR t.is_binary = 1 AND t.total_n - t.total_z < 9.5e0 THEN 1 ELSE 0 END AS too_few
+    CASE WHEN (t.total_z < 9.5e0 OR t.is_binary = 1 AND t.total_n - t.total_z < 9.5e0) AND t.is_binary = 1 THEN 1 WHEN t.total_z < 9.5e0 OR t.is_binary = 1 AND t.total_n - t.total_z < 9.5e0 THEN 2 WHEN t.outcome_range > 0 AND t.total_y * t.total_y > t.total_n * 0.999999999e0 * t.total_yy THEN 3 ELSE 0 END AS se_note
   FROM wm_outcome_type AS t
 ),
 wm_prefixes AS (
@@ -351,7 +352,7 @@ SELECT
   CASE WHEN t.problem = 0 THEN FLOOR(t.n + 0.5e0) END AS n,
   CASE WHEN t.problem = 0 THEN t.y END AS responses,
   CASE WHEN t.problem = 0 THEN t.moving_rate END AS response_rate,
-  CASE WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.moving_rate_by_top_y * (t.moving_rate_by_top_y * t.top_top_yy + (t.moving_rate_by_above_y * t.above_top_yy + t.moving_rate_by_top_n * t.top_top_y + t.moving_rate_by_above_n * t.above_top_y + t.moving_rate_by_all_n * t.all_top_y) * 2) + t.moving_rate_by_above_y * (t.moving_rate_by_above_y * t.above_above_yy + (t.moving_rate_by_top_n * t.above_top_y + t.moving_rate_by_above_n * t.above_above_y + t.moving_rate_by_all_n * t.above_all_y) * 2) + t.moving_rate_by_top_n * (t.moving_rate_by_top_n * t.top_top_n + (t.moving_rate_by_above_n * t.above_top_n + t.moving_rate_by_all_n * t.all_top_n) * 2) + t.moving_rate_by_above_n * (t.moving_rate_by_above_n * t.above_above_n + t.moving_rate_by_all_n * t.above_all_n * 2) + t.moving_rate_by_all_n * (t.moving_rate_by_all_n * t.total_n))) END END AS response_rate_se,
+  CASE WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.moving_rate_by_top_y * (t.moving_rate_by_top_y * t.top_top_yy + (t.moving_rate_by_above_y * t.above_top_yy + t.moving_rate_by_top_n * t.top_top_y + t.moving_rate_by_above_n * t.above_top_y + t.moving_rate_by_all_n * t.all_top_y) * 2) + t.moving_rate_by_above_y * (t.moving_rate_by_above_y * t.above_above_yy + (t.moving_rate_by_top_n * t.above_top_y + t.moving_rate_by_above_n * t.above_above_y + t.moving_rate_by_all_n * t.above_all_y) * 2) + t.moving_rate_by_top_n * (t.moving_rate_by_top_n * t.top_top_n + (t.moving_rate_by_above_n * t.above_top_n + t.moving_rate_by_all_n * t.all_top_n) * 2) + t.moving_rate_by_above_n * (t.moving_rate_by_above_n * t.above_above_n + t.moving_rate_by_all_n * t.above_all_n * 2) + t.moving_rate_by_all_n * (t.moving_rate_by_all_n * t.total_n))) END END AS response_rate_se,
   CASE WHEN t.problem = 0 THEN t.moving_rate * 100 * t.total_n / CASE WHEN t.total_y > 0 THEN t.total_y END END AS gains_index,
   CASE WHEN t.problem = 0 THEN t.cum_y / NULLIF(t.cum_n, 0) END AS cum_response_rate,
   CASE WHEN t.problem = 0 THEN t.cum_y / NULLIF(t.cum_n, 0) * 100 * t.total_n / CASE WHEN t.total_y > 0 THEN t.total_y END END AS cum_gains_index,

@@ -7,7 +7,7 @@ from operator import or_
 
 from warehouse_metrics.arithmetic import Column, cases, fill, magnitude, where
 from warehouse_metrics.estimators.frames import Frame
-from warehouse_metrics.estimators.notes import FEWEST
+from warehouse_metrics.estimators.notes import FEWEST, Note, first_note
 from warehouse_metrics.ranking.layout import Layout
 from warehouse_metrics.ranking.reasons import EXCLUSIONS, Reason
 from warehouse_metrics.request import Request
@@ -90,7 +90,7 @@ def problem_number(problem: Problem) -> int:
 
 
 def with_verdicts(bins: Frame, layout: Layout, request: Request) -> Frame:
-    """Adds `problem` and `problem_rows`, `is_binary`, `too_few`, and totals for the group and `overall_*`."""
+    """Adds `problem` and `problem_rows`, `is_binary`, `se_note`, and totals for the group and `overall_*`."""
     group, everything = bins.over(), bins.over(keys=())
     columns = {f"total_{name}": group.total(bins[name]) for name in layout.sums if name not in layout.firsts}
     counted = [layout.sum_of(factors, arm) for arm in layout.arms for factors in ("", "y", "yy")]
@@ -103,17 +103,13 @@ def with_verdicts(bins: Frame, layout: Layout, request: Request) -> Frame:
     columns["lost_rows"] = magnitude(gap) - 1e-12 * bins["first_scan_rows"]
     if not layout.binary:
         columns["lowest_outcome"] = -everything.highest(-bins["outcome_min"])
+        columns["outcome_range"] = group.highest(bins["outcome_max"]) + group.highest(-bins["outcome_min"])
         columns["highest_outcome"] = everything.highest(bins["outcome_max"])
     frame = bins.add("totals", columns)
 
     frame = frame.add("outcome_type", _outcome_type(frame, layout, request))
     found = list(_problems(frame, layout, request))
     counts = [(condition, rows) for condition, _, rows in found if rows is not None]
-    binary = frame["is_binary"] == 1
-    scarce = []
-    for arm in layout.arms:
-        rows, nonzero = (frame[f"total_{layout.sum_of(factors, arm)}"] for factors in ("", "z"))
-        scarce += [nonzero < FEWEST - 0.5, binary & (rows - nonzero < FEWEST - 0.5)]
     return frame.add(
         "verdicts",
         {
@@ -121,9 +117,25 @@ def with_verdicts(bins: Frame, layout: Layout, request: Request) -> Frame:
                 *((condition, problem_number(problem)) for condition, problem, _ in found), otherwise=0
             ),
             "problem_rows": cases(*counts, otherwise=0) if counts else 0,
-            "too_few": where(reduce(or_, scarce), 1, 0),
+            "se_note": _se_note(frame, layout),
         },
     )
+
+
+def _se_note(frame: Frame, layout: Layout) -> Column:
+    """Why the group can have no standard errors, if it cannot."""
+    binary, scarce = frame["is_binary"] == 1, []
+    for arm in layout.arms:
+        rows, nonzero = (frame[f"total_{layout.sum_of(factors, arm)}"] for factors in ("", "z"))
+        scarce += [nonzero < FEWEST - 0.5, binary & (rows - nonzero < FEWEST - 0.5)]
+    too_few = reduce(or_, scarce)
+    conditions = [(too_few & binary, Note.FEW_RESPONDERS), (too_few, Note.FEW_NONZERO)]
+    if not (layout.binary or layout.exposure):
+        # Variances are differences of sums of squares, which rounding would swamp.
+        rows, outcomes, squares = (layout.over_arms(frame, factors, "total_") for factors in ("", "y", "yy"))
+        is_lost = (frame["outcome_range"] > 0) & (outcomes * outcomes > (1 - 1e-9) * rows * squares)
+        conditions.append((is_lost, Note.NEARLY_CONSTANT))
+    return first_note(*conditions)
 
 
 def _outcome_type(frame: Frame, layout: Layout, request: Request) -> dict[str, Column]:

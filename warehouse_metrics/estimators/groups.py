@@ -10,7 +10,7 @@ from warehouse_metrics.request import Request
 
 # Columns that are the same on each bin of a group, and go on to the metrics.
 _CARRIED = (
-    *("total_", "area_", "overall_", "problem", "is_binary", "too_few"),
+    *("total_", "area_", "overall_", "problem", "is_binary", "se_note"),
     # Those that the warehouse sums over rows, for exact areas, paired scores and strata.
     *("square_", "cross_", "rank_weighted_", "ks", "gap_", "responder_", "shift_"),
 )

@@ -77,11 +77,7 @@ def _fieller_terms(frame: Frame, metric: Metric, layout: Layout) -> dict[str, Co
 def _note(frame: Frame, name: str, metric: Metric, layout: Layout) -> Column:
     conditions = [(layout.over_arms(frame, prefix="total_") == 0, Note.NO_ROWS), *metric.undefined]
     if metric.estimate.gradient:
-        too_few = frame["too_few"] == 1
-        conditions += [
-            (too_few & (frame["is_binary"] == 1), Note.FEW_RESPONDERS),
-            (too_few, Note.FEW_NONZERO),
-        ]
+        conditions.append((frame["se_note"] > 0, frame["se_note"]))
     if metric.fieller:
         unbounded = (
             frame["z"] * frame["z"] * frame[f"{name}_{term}"] >= 1 for term in ("effect_wobble", "wobble")

@@ -12,18 +12,19 @@ class Note(IntEnum):
     # These leave the estimate in place.
     FEW_RESPONDERS = 1
     FEW_NONZERO = 2
-    EFFECT_UNCERTAIN = 3
+    NEARLY_CONSTANT = 3
+    EFFECT_UNCERTAIN = 4
     # These void it too.
-    NO_ROWS = 4
-    NO_OUTCOME = 5
-    CONSTANT_OUTCOME = 6
-    NEEDS_EXACT = 7
-    NEEDS_BINARY = 8
-    LACKS_ARM = 9
-    NOT_RANDOMIZED = 10
-    NO_EFFECT = 11
-    NO_OPTIMUM = 12
-    NO_BASELINE = 13
+    NO_ROWS = 5
+    NO_OUTCOME = 6
+    CONSTANT_OUTCOME = 7
+    NEEDS_EXACT = 8
+    NEEDS_BINARY = 9
+    LACKS_ARM = 10
+    NOT_RANDOMIZED = 11
+    NO_EFFECT = 12
+    NO_OPTIMUM = 13
+    NO_BASELINE = 14
 
 
 FIRST_VOIDING = Note.NO_ROWS
@@ -31,6 +32,9 @@ FIRST_VOIDING = Note.NO_ROWS
 WORDS = {
     Note.FEW_RESPONDERS: f"no standard error: fewer than {FEWEST} responders or non-responders (for Qini, in an arm)",
     Note.FEW_NONZERO: f"no standard error: fewer than {FEWEST} non-zero values (for Qini, in an arm)",
+    Note.NEARLY_CONSTANT: (
+        "no standard error: the amounts differ too little for their size, so subtract the part that they share"
+    ),
     Note.EFFECT_UNCERTAIN: "no standard error: the interval of the incremental effect covers 0",
     Note.NO_ROWS: "the group has no usable rows",
     Note.NO_OUTCOME: "the total outcome is not above 0",
@@ -47,9 +51,10 @@ WORDS = {
     Note.NO_BASELINE: "the group has no rows in the baseline sample",
 }
 
-Condition = tuple[Column, Note]
+# The note is a `Note`, or a column of their numbers.
+Condition = tuple[Column, Column]
 
 
 def first_note(*conditions: Condition) -> Column:
-    possible = [(condition, int(note)) for condition, note in conditions if condition is not False]
+    possible = [(condition, note) for condition, note in conditions if condition is not False]
     return cases(*possible, otherwise=0)

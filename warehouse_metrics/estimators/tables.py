@@ -85,7 +85,7 @@ def prefix_se(frame: Frame, layout: Layout, estimate: Estimate, grows_with_rows:
     variance = sum_of_squares(estimate.gradient, prefix_products(frame, layout))
     if grows_with_rows:
         variance = variance - ratio(estimate.value * estimate.value, layout.over_arms(frame, prefix="total_"))
-    return where(frame["too_few"] == 0, root(variance))
+    return where(frame["se_note"] == 0, root(variance))
 
 
 def _leading(frame: Frame, layout: Layout, request: Request) -> dict[str, Column]:

@@ -24,6 +24,11 @@ def rounded(value: Column, splitter: Column) -> Column:
     return value * splitter - (value * splitter - value)
 
 
+def mirror(score: Column) -> Column:
+    """The nearer of 0 and 1, where probabilities crowd."""
+    return indicator(score > 0.5)
+
+
 class Cells(ABC):
     # An unranked row's cell is this plus its reason, which no score's cell is.
     unranked: ClassVar[int]
@@ -61,20 +66,17 @@ class RoundedCells(Cells):
 
     bits: int
     centre: float = 0
-    # Scores above a half are measured from 1.
+    # Measure from the `mirror` instead.
     mirrored: bool = False
     # Its neighbours need more than MOST_BITS.
     unranked = 2**30 + 1
-
-    def origin(self, score: Column) -> Column:
-        return indicator(score > 0.5) if self.mirrored else self.centre
 
     def _covers(self, score: Column) -> Column:
         """Rounding would overflow on larger scores, so each is a cell of its own."""
         return magnitude(score) < 1e290
 
     def _within(self, score: Column) -> Column:
-        origin = self.origin(score)
+        origin = mirror(score) if self.mirrored else self.centre
         distance = rounded(total([score, -origin]), 2.0 ** (53 - self.bits) + 1)
         # Adding 1 back keeps the cells of the two halves apart.
         return distance + origin if self.mirrored else distance

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from warehouse_metrics.arithmetic import Column, product
 from warehouse_metrics.ranking.layout import FACTORS, Layout
 from warehouse_metrics.ranking.reasons import Reason
-from warehouse_metrics.sqlbuild.steps import Step, indicator
+from warehouse_metrics.sqlbuild.steps import Step, cast, indicator
+from warehouse_metrics.sqlbuild.windows import SqlWindow
 
 _INPUTS = ("repeats", "treated", *FACTORS.values())
 
@@ -44,15 +45,19 @@ class Rows:
                 terms.append(step[FACTORS[letter]])
         return product(*terms)
 
-    def sum(self, factors: str, arm: str = "") -> Column:
+    def sum(self, factors: str, arm: str = "", running: SqlWindow | None = None) -> Column:
+        """An aggregate, or a running sum along a window."""
         if arm == "c" and not factors.strip("yz" if self.layout.binary else "z"):
             # Counts subtract exactly, and the engine has both of these already.
-            return self.sum(factors) - self.sum(factors, "t")
+            return self.sum(factors, "", running) - self.sum(factors, "t", running)
         value = self.value(factors, arm)
+        if running:
+            return cast(running.position() + 1) if isinstance(value, int) else running.running(value)
         return self.step.count() if isinstance(value, int) else value.sum()
 
     def values(self, names: list[str]) -> dict[str, Column]:
         return {name: self.value(*reversed(self.layout.sums[name])) for name in names}
 
-    def sums(self, names: list[str]) -> dict[str, Column]:
-        return {name: self.sum(*reversed(self.layout.sums[name])) for name in names}
+    def sums(self, names: list[str], running: SqlWindow | None = None) -> dict[str, Column]:
+        wanted = {name: self.layout.sums[name] for name in names}
+        return {name: self.sum(factors, arm, running) for name, (arm, factors) in wanted.items()}

@@ -52,8 +52,8 @@ class Shape:
     fitted_cells: Cells | None = None
     # Where scores are seldom tied, ranking the rows near an edge is quicker than grouping them by score.
     ranks_rows: bool = False
-    # Group equal scores before sorting them for exact areas.
-    mostly_tied: bool = False
+    # For each surveyed score: group its ties before sorting them for exact areas.
+    mostly_tied: tuple[bool, ...] = ()
     # Work out each row's cell along with its checks, which no later step may then add to.
     early_cells: bool = False
     # Leave the running sums and areas of a large summary to NumPy.
@@ -88,6 +88,15 @@ class Shape:
         request = self.request
         # With `depths`, the cells at the two ends are not opened.
         return not self.ranks_rows or bool(request.depths or request.strata or self.dialect.parallel_in)
+
+    @property
+    def ranks_responses(self) -> bool:
+        """The exact area needs only the places of the responses, and the engine sorts a whole group quickly."""
+        request = self.request
+        is_plain = self.layout.binary and not (request.uplift or request.weighted)
+        # A paired test then sorts twice as often, which pays only if the scores are known to be distinct.
+        suits = not any(self.mostly_tied) if self.mostly_tied else not request.paired
+        return is_plain and suits and self.dialect.streams_windows
 
     @cached_property
     def layout(self) -> Layout:

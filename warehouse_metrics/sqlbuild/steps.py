@@ -168,10 +168,14 @@ class Step:
         match: Sequence[str] | None = None,
         outer: bool = False,
         small: bool = False,
+        nearest: bool = False,
         where: Column = None,
         **settings: Any,
     ) -> Step:
-        """Match on `on` and on the other's keys (or `match`), NULL included. By default keep all columns."""
+        """Match on `on` and on the other's keys (or `match`), NULL included. By default keep all columns.
+
+        With `nearest`, an outer join takes the one row that comes closest to failing an inequality in `on`.
+        """
         matched = other.keys if match is None else match
         same = (
             self[key] == other[key] if key in _NEVER_NULL else self[key].identical_to(other[key])
@@ -181,7 +185,7 @@ class Step:
         tests = "\n  AND ".join(self._text(condition, other) for condition in conditions)
         assert where is None or not tests, "a join on conditions takes its filter among them"
         if outer:
-            clause = f"LEFT JOIN {other.name} AS r\n  ON {tests or '1 = 1'}"
+            clause = f"{'ASOF ' * nearest}LEFT JOIN {other.name} AS r\n  ON {tests or '1 = 1'}"
         elif tests:
             # Groups always match, so only `on` can fail.
             clause = self.plan.dialect.inner_join.format(

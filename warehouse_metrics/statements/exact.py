@@ -25,7 +25,7 @@ from warehouse_metrics.ranking.preparation import all_models
 from warehouse_metrics.ranking.rows import Rows
 from warehouse_metrics.ranking.shape import Shape
 from warehouse_metrics.sqlbuild.steps import Step
-from warehouse_metrics.statements.running import distinct_scores
+from warehouse_metrics.statements.running import distinct_scores, response_runs
 
 # An uplift curve's gradient is taken on this many slices of the depth, which spares a second sort. It is not a
 # whole number, so that no score ends exactly on a slice's edge, where rounding could differ between engines.
@@ -47,7 +47,11 @@ def area_names(layout: Layout, exact: bool) -> tuple[str, ...]:
 def exact_areas(models: list[Rows], shape: Shape) -> Exact:
     layout = shape.layout
     sums = layout.firsts_and_seconds
-    steps = [distinct_scores(rows, sums, shape.fitted_cells, shape.mostly_tied) for rows in models]
+    if shape.ranks_responses:
+        steps = [response_runs(rows) for rows in models]
+    else:
+        ties = zip(models, shape.mostly_tied or [False] * len(models), strict=True)
+        steps = [distinct_scores(rows, sums, shape.fitted_cells, tied) for rows, tied in ties]
     if len(steps) > 1:
         steps = [step.add("model_scores", {"model": model}) for model, step in enumerate(steps)]
     scores = all_models("all_scores", steps)

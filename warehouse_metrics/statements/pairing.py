@@ -6,7 +6,7 @@ within each stratum. No summary of one ranking holds either.
 
 import ibis.expr.datatypes as dt
 
-from warehouse_metrics.arithmetic import Column, cases, greatest, where
+from warehouse_metrics.arithmetic import Column, cases, fill, greatest, where
 from warehouse_metrics.estimators.curves import moments
 from warehouse_metrics.estimators.delta import Gradient, combined, sum_of_squares
 from warehouse_metrics.estimators.influence import coefficients
@@ -45,15 +45,37 @@ def _joined(
 def rows_with_coefficients(rows: Rows, by_score: Step, shape: Shape) -> Step:
     """For exact areas: each row, with its terms of the sums and with `own_*` and `base_*` coefficients."""
     rows = _ranked(rows, shape)
-    names = [name for name in by_score.names if name.startswith("own_")]
-    lookup = by_score.select("coefficients_by_score", by_score.pick(["score", *names]))
-    step = rows.step
-    for side in _sides(shape):
-        columns = {side + name.removeprefix("own"): lookup[name] for name in names}
-        step = _joined(side, "coefficients", step, lookup, [step[_SCORES[side]] == lookup["score"]], columns)
+    step = (_from_nearest_response if shape.ranks_responses else _from_same_score)(rows.step, by_score, shape)
     terms = rows.values(rows.layout.firsts_and_seconds)
     kept = [name for name in step.names if name.startswith(("own_", "base_", "stratum_"))]
     return step.select("row_terms", step.pick(kept) | terms)
+
+
+def _from_same_score(step: Step, by_score: Step, shape: Shape) -> Step:
+    names = [name for name in by_score.names if name.startswith("own_")]
+    lookup = by_score.select("coefficients_by_score", by_score.pick(["score", *names]))
+    for side in _sides(shape):
+        columns = {side + name.removeprefix("own"): lookup[name] for name in names}
+        step = _joined(side, "coefficients", step, lookup, [step[_SCORES[side]] == lookup["score"]], columns)
+    return step
+
+
+def _from_nearest_response(step: Step, segments: Step, shape: Shape) -> Step:
+    """A row between two responses counts for the responses above it, so only responses need looking up."""
+    for side, name in _SCORES.items():
+        wanted = (segments["y"] > 0) & (segments["model"] > 0 if side == "own" else segments["model"] < 1)
+        lookup = segments.add(f"{side}_responses", {}, wanted)
+        tied = step[name] == lookup["score"]
+        columns = {
+            f"{side}_gain_n": where(tied, lookup["own_gain_n"], fill(lookup["cum_y"])),
+            f"{side}_gain_y": fill(lookup["own_gain_y"]),
+        }
+        # Each key doubles the cost of this join, and a lone challenger needs none.
+        by_model = side == "own" and len(shape.request.scores) > 2
+        keys = [key for key in lookup.keys if by_model or key != "model"]
+        on = [step[name] <= lookup["score"]]
+        step = step.join(f"{side}_nearest", lookup, on, columns, match=keys, outer=True, nearest=True)
+    return step
 
 
 def segment_pairs(rows: Rows, blocks: Step, shape: Shape) -> Step:

@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import ibis.expr.datatypes as dt
 
-from warehouse_metrics.arithmetic import fill, floor, magnitude, total, where
-from warehouse_metrics.ranking.cells import RoundedCells
+from warehouse_metrics.arithmetic import Column, fill, floor, magnitude, total, where
+from warehouse_metrics.ranking.cells import mirror
 from warehouse_metrics.ranking.preparation import other_arms, parsed_source
 from warehouse_metrics.ranking.reading import Reading
 from warehouse_metrics.ranking.recoding import code_of
@@ -20,8 +20,8 @@ CENTRES = ("zero", "far", "middle", "mirrored")
 
 
 @lru_cache(maxsize=256)
-def survey_sql(shape: Shape, first_rows: int | None, at_scores: bool) -> str:
-    """Counts of rows, of groups and of outcomes other than 0 and 1; with `at_scores`, also `_spread`."""
+def survey_sql(shape: Shape, first_rows: int | None, score: str | None) -> str:
+    """Counts of rows, of groups and of outcomes other than 0 and 1; with `score`, also its `_spread`."""
     rows = parsed_source(shape.source(), shape)
     if first_rows:
         rows = rows.limit("first_rows", first_rows)
@@ -32,19 +32,19 @@ def survey_sql(shape: Shape, first_rows: int | None, at_scores: bool) -> str:
     if rows.keys:
         columns = {name: fill(step[name].sum()) for name in columns} | {"seen_groups": step.count()}
         step = step.aggregate("all_seen", {}, columns, keys=())
-    if at_scores:
-        spread = _spread(rows, shape)
+    if score:
+        spread = _spread(rows, rows[f"{score}_value"], shape)
         step = step.join("survey", spread, [], spread.pick(spread.names))
     return step.plan.statement(step)
 
 
-def _spread(rows: Step, shape: Shape) -> Step:
+def _spread(rows: Step, score: Column, shape: Shape) -> Step:
     """How often scores repeat, and how evenly cells around each of `CENTRES` would divide them.
 
     A tile's width over its distance from the centre is in proportion to its cells. `span_*` sums that, and
     `crowding_*` averages its inverse.
     """
-    score = -rows["score_1_value"] if shape.request.ascending else rows["score_1_value"]
+    score = -score if shape.request.ascending else score
     scores = rows.aggregate(
         "seen_scores", {"score": score}, {"n": rows.count()}, magnitude(score) < 1e100, keys=()
     )
@@ -65,12 +65,7 @@ def _spread(rows: Step, shape: Shape) -> Step:
     # Outliers stretch the two outer tiles.
     inner = where((tile > 0) & (tile < _TILES - 1) & (width > 1e-100), width)
     tiles = tiles.add("quantiles", columns | {"inner_width": inner})
-    origins = (
-        0,
-        2 * tiles["lower"] - tiles["upper"],
-        tiles["middle"],
-        RoundedCells(0, mirrored=True).origin(low),
-    )
+    origins = (0, 2 * tiles["lower"] - tiles["upper"], tiles["middle"], mirror(low))
     width = tiles["inner_width"]
     spans = {
         f"span_{centre}": width / (magnitude(total([low, -origin])) + width / 4)

@@ -38,6 +38,19 @@ SELECT
   MAX(COALESCE(t.scaled_p, 0)) OVER (PARTITION BY @each_key<<t.#, >>t.metric ORDER BY COALESCE(t.p_value, 2), t.model ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS holm_p,
 FROM wm_holm AS t
 
+{%- elif step == 'wm_after_responses' %}
+(
+SELECT
+  t.total_n - t.through AS n,
+  t.y_through - t.y_through AS y,
+  t.total_n AS cum_n,
+  t.y_through AS cum_y,
+  t.score AS score,
+  t.total_n AS total_n,
+  t.total_y AS total_y,
+FROM wm_response_runs AS t
+WHERE t.y_through = t.total_y
+
 {%- elif step == 'wm_against' %}
 {%- if not inner_join %}
 (
@@ -739,6 +752,18 @@ SELECT
   MAX(CASE WHEN t.model = 0 THEN t.shift_rank_dc END) OVER ($$partition$$) AS base_shift_rank_dc,
 {%- endif %}
 FROM wm_ratios AS t
+
+{%- elif step == 'wm_before_responses' %}
+(
+SELECT
+  t.above - t.last_through AS n,
+  t.y_above - t.y_above AS y,
+  t.above AS cum_n,
+  t.y_above AS cum_y,
+  t.score AS score,
+  t.total_n AS total_n,
+  t.total_y AS total_y,
+FROM wm_response_runs AS t
 
 {%- elif step == 'wm_bins' %}
 {%- if not inner_join %}
@@ -3275,6 +3300,13 @@ FROM wm_interval_parts AS t
 FROM wm_adjusted AS t
 {%- endif %}
 
+{%- elif step == 'wm_first_of_each_tie' %}
+(
+SELECT
+  t.*,
+FROM wm_responses AS t
+WHERE t.last_share < t.share
+
 {%- elif step == 'wm_fixed' %}
 {%- if inner_join %}
 MATERIALIZED (
@@ -3394,13 +3426,15 @@ SELECT
   t.total_we - t.cum_we + t.we / 2 AS own_gain_y,
 {%- elif weighted and not exposure %}
   t.total_w - t.cum_w + t.w / 2 AS own_gain_y,
+{%- elif not paired and binary_sums and not weighted and streamed %}
+FROM wm_segments AS t
 {%- endif %}
-{%- if not paired and not perfect %}
-FROM wm_ranked_scores AS t
-{%- elif paired %}
+{%- if paired %}
 FROM wm_all_scores AS t
-{%- else %}
+{%- elif not paired and perfect %}
 FROM wm_ranked_scores_2 AS t
+{%- elif (not paired and not perfect and weighted) or (not paired and not perfect and not streamed) %}
+FROM wm_ranked_scores AS t
 {%- endif %}
 
 {%- elif step == 'wm_gaps' %}
@@ -3411,9 +3445,9 @@ MATERIALIZED (
 {%- endif %}
 SELECT
   t.*,
-  GREATEST(COALESCE(t.note, 0), COALESCE(t.base_note, 13)) AS gap_note,
-  CASE WHEN GREATEST(COALESCE(t.note, 0), COALESCE(t.base_note, 13)) >= 4 THEN NULL WHEN ABS(t.estimate - t.base_estimate) <= (ABS(t.estimate) + ABS(t.base_estimate)) * 1e-12 + SQRT(ABS(COALESCE(t.variance + t.base_variance, 0))) * 1e-09 THEN 0 ELSE t.estimate - t.base_estimate END AS gap,
-  CASE WHEN GREATEST(COALESCE(t.note, 0), COALESCE(t.base_note, 13)) > 0 THEN NULL WHEN t.gap_variance <= (t.variance + t.base_variance) * 1e-18 THEN 0 WHEN t.variance + t.base_variance = 0 THEN 0 ELSE SQRT(ABS(t.gap_variance)) END AS gap_se,
+  GREATEST(COALESCE(t.note, 0), COALESCE(t.base_note, 14)) AS gap_note,
+  CASE WHEN GREATEST(COALESCE(t.note, 0), COALESCE(t.base_note, 14)) >= 5 THEN NULL WHEN ABS(t.estimate - t.base_estimate) <= (ABS(t.estimate) + ABS(t.base_estimate)) * 1e-12 + SQRT(ABS(COALESCE(t.variance + t.base_variance, 0))) * 1e-09 THEN 0 ELSE t.estimate - t.base_estimate END AS gap,
+  CASE WHEN GREATEST(COALESCE(t.note, 0), COALESCE(t.base_note, 14)) > 0 THEN NULL WHEN t.gap_variance <= (t.variance + t.base_variance) * 1e-18 THEN 0 WHEN t.variance + t.base_variance = 0 THEN 0 ELSE SQRT(ABS(t.gap_variance)) END AS gap_se,
 FROM wm_against AS t
 
 {%- elif step == 'wm_gauged_cells' %}
@@ -3545,7 +3579,7 @@ SELECT
   MAX(t.is_binary) AS is_binary,
   MAX(t.problem) AS problem,
   MAX(t.problem_rows) AS problem_rows,
-  MAX(t.too_few) AS too_few,
+  MAX(t.se_note) AS se_note,
   MAX(t.score_max) AS best_score,
   MAX(-t.score_min) AS negated_worst_score,
 {%- if not exact and uplift and not inverse_chance and weighted %}
@@ -3939,13 +3973,14 @@ SELECT
 FROM wm_windowed_subcells AS t
 
 {%- elif step == 'wm_last_of_each_tie' %}
+{%- if uplift %}
+MATERIALIZED (
+{%- else %}
 (
+{%- endif %}
 SELECT
   t.*,
-{%- if not uplift and not weighted %}
-  t.cum_n - COALESCE(LAG(t.cum_n) OVER (), 0) AS n,
-  t.cum_y - COALESCE(LAG(t.cum_y) OVER (), 0) AS y,
-{%- elif uplift and not weighted %}
+{%- if uplift and not weighted %}
   t.cum_n_t - COALESCE(LAG(t.cum_n_t) OVER (), 0) AS n_t,
   t.cum_y_t - COALESCE(LAG(t.cum_y_t) OVER (), 0) AS y_t,
   t.cum_n_c - COALESCE(LAG(t.cum_n_c) OVER (), 0) AS n_c,
@@ -3954,6 +3989,9 @@ SELECT
 {%- if uplift and not binary_sums and not weighted %}
   t.cum_yy_t - COALESCE(LAG(t.cum_yy_t) OVER (), 0) AS yy_t,
   t.cum_yy_c - COALESCE(LAG(t.cum_yy_c) OVER (), 0) AS yy_c,
+{%- elif not uplift and not weighted %}
+  t.cum_n - COALESCE(LAG(t.cum_n) OVER (), 0) AS n,
+  t.cum_y - COALESCE(LAG(t.cum_y) OVER (), 0) AS y,
 {%- elif not uplift and weighted and not exposure %}
   t.cum_w - COALESCE(LAG(t.cum_w) OVER (), 0) AS w,
 {%- endif %}
@@ -4034,7 +4072,11 @@ FROM wm_running_sums_2 AS t
 WHERE COALESCE(t.next_score <> t.score, TRUE)
 
 {%- elif step == 'wm_last_of_each_tie_2_for_#' %}
+{%- if uplift %}
+MATERIALIZED (
+{%- else %}
 (
+{%- endif %}
 SELECT
   t.*,
 {%- if uplift and not weighted %}
@@ -4379,30 +4421,30 @@ SELECT
 {%- endif %}
   CASE
 {%- if uplift %}
-  WHEN t.metric = 0 THEN CASE WHEN r.incremental_note >= 4 THEN NULL ELSE r.parts_incremental END
+  WHEN t.metric = 0 THEN CASE WHEN r.incremental_note >= 5 THEN NULL ELSE r.parts_incremental END
 {%- else %}
-  WHEN t.metric = 0 THEN CASE WHEN r.gini_note >= 4 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.parts_gini END
+  WHEN t.metric = 0 THEN CASE WHEN r.gini_note >= 5 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.parts_gini END
 {%- endif %}
 {%- if uplift %}
-  WHEN t.metric = 1 THEN CASE WHEN r.qini_area_note >= 4 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.optima_area END
+  WHEN t.metric = 1 THEN CASE WHEN r.qini_area_note >= 5 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.optima_area END
 {%- else %}
-  WHEN t.metric = 1 THEN CASE WHEN r.gini_normalized_note >= 4 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.ratios_normalized END
+  WHEN t.metric = 1 THEN CASE WHEN r.gini_normalized_note >= 5 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.ratios_normalized END
 {%- endif %}
 {%- if uplift %}
-  WHEN t.metric = 2 THEN CASE WHEN r.qini_note >= 4 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.parts_qini END
+  WHEN t.metric = 2 THEN CASE WHEN r.qini_note >= 5 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.parts_qini END
 {%- elif exact and not uplift %}
-  WHEN t.metric = 2 THEN CASE WHEN r.auc_note >= 4 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0.5e0 ELSE r.ratios_normalized * 0.5e0 + 0.5e0 END
+  WHEN t.metric = 2 THEN CASE WHEN r.auc_note >= 5 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0.5e0 ELSE r.ratios_normalized * 0.5e0 + 0.5e0 END
 {%- endif %}
 {%- if uplift %}
-  WHEN t.metric = 3 THEN CASE WHEN r.qini_zero_downlift_note >= 4 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.ratios_zero END
+  WHEN t.metric = 3 THEN CASE WHEN r.qini_zero_downlift_note >= 5 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.ratios_zero END
 {%- elif exact and not uplift %}
-  WHEN t.metric = 3 THEN CASE WHEN r.ks_note >= 4 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.ks END
+  WHEN t.metric = 3 THEN CASE WHEN r.ks_note >= 5 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.ks END
 {%- endif %}
 {%- if uplift %}
-  WHEN t.metric = 4 THEN CASE WHEN r.qini_with_downlift_note >= 4 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.ratios_downlift END WHEN t.metric = 5 THEN CASE WHEN r.auuc_note >= 4 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.parts_auuc END
+  WHEN t.metric = 4 THEN CASE WHEN r.qini_with_downlift_note >= 5 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.ratios_downlift END WHEN t.metric = 5 THEN CASE WHEN r.auuc_note >= 5 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.parts_auuc END
 {%- endif %}
 {%- if exact and uplift %}
-  WHEN t.metric = 6 THEN CASE WHEN r.autoc_note >= 4 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.parts_autoc END
+  WHEN t.metric = 6 THEN CASE WHEN r.autoc_note >= 5 THEN NULL WHEN r.best_score = -r.negated_worst_score THEN 0 ELSE r.parts_autoc END
 {%- endif %}
   END AS estimate,
 {%- if uplift %}
@@ -5955,14 +5997,7 @@ MATERIALIZED (
 SELECT
   t.score AS score,
   t.total_rows AS total_rows,
-{%- if not uplift and not weighted %}
-  t.n AS n,
-  t.y AS y,
-  t.cum_n AS cum_n,
-  t.cum_y AS cum_y,
-  t.total_n AS total_n,
-  t.total_y AS total_y,
-{%- elif uplift and not weighted %}
+{%- if uplift and not weighted %}
   t.n_t AS n_t,
   t.y_t AS y_t,
   t.n_c AS n_c,
@@ -6036,6 +6071,13 @@ SELECT
   t.total_wvy_t AS total_wvy_t,
   t.total_wv_c AS total_wv_c,
   t.total_wvy_c AS total_wvy_c,
+{%- elif not uplift and not weighted %}
+  t.n AS n,
+  t.y AS y,
+  t.cum_n AS cum_n,
+  t.cum_y AS cum_y,
+  t.total_n AS total_n,
+  t.total_y AS total_y,
 {%- elif not uplift and weighted and not exposure %}
   t.w AS w,
   t.cum_w AS cum_w,
@@ -6323,6 +6365,31 @@ FROM wm_optima AS t
 FROM wm_limits AS t
 {%- endif %}
 
+{%- elif step == 'wm_response_runs' %}
+MATERIALIZED (
+SELECT
+  t.score AS score,
+  t.above AS above,
+  t.y_above AS y_above,
+  r.total_n AS total_n,
+  r.total_y AS total_y,
+  @floor<<t.share * r.total_n + 0.5e0>> AS through,
+  @floor<<t.last_share * r.total_n + 0.5e0>> AS last_through,
+  @floor<<t.y_share * r.total_y + 0.5e0>> AS y_through,
+FROM wm_first_of_each_tie AS t
+LEFT JOIN wm_exact_totals AS r
+ON 1 = 1
+
+{%- elif step == 'wm_responses' %}
+(
+SELECT
+  t.*,
+  @to_double<<RANK() OVER (ORDER BY t.above) - 1>> AS y_above,
+  CUME_DIST() OVER (ORDER BY t.above) AS y_share,
+  COALESCE(LAG(t.share) OVER (ORDER BY t.above), 0) AS last_share,
+FROM wm_row_ranks AS t
+WHERE t.outcome > 0
+
 {%- elif step == 'wm_result' %}
 SELECT
 {%- if by %}
@@ -6500,17 +6567,17 @@ SELECT
   CASE
 {%- endif %}
 {%- if not metrics and not uplift and binary_sums and not weighted %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.moving_rate_by_top_y * (t.moving_rate_by_top_y * t.top_top_y + (t.moving_rate_by_above_y * t.above_top_y + t.moving_rate_by_top_n * t.top_top_y + t.moving_rate_by_above_n * t.above_top_y + t.moving_rate_by_all_n * t.all_top_y) * 2) + t.moving_rate_by_above_y * (t.moving_rate_by_above_y * t.above_above_y + (t.moving_rate_by_top_n * t.above_top_y + t.moving_rate_by_above_n * t.above_above_y + t.moving_rate_by_all_n * t.above_all_y) * 2) + t.moving_rate_by_top_n * (t.moving_rate_by_top_n * t.top_top_n + (t.moving_rate_by_above_n * t.above_top_n + t.moving_rate_by_all_n * t.all_top_n) * 2) + t.moving_rate_by_above_n * (t.moving_rate_by_above_n * t.above_above_n + t.moving_rate_by_all_n * t.above_all_n * 2) + t.moving_rate_by_all_n * (t.moving_rate_by_all_n * t.total_n))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.moving_rate_by_top_y * (t.moving_rate_by_top_y * t.top_top_y + (t.moving_rate_by_above_y * t.above_top_y + t.moving_rate_by_top_n * t.top_top_y + t.moving_rate_by_above_n * t.above_top_y + t.moving_rate_by_all_n * t.all_top_y) * 2) + t.moving_rate_by_above_y * (t.moving_rate_by_above_y * t.above_above_y + (t.moving_rate_by_top_n * t.above_top_y + t.moving_rate_by_above_n * t.above_above_y + t.moving_rate_by_all_n * t.above_all_y) * 2) + t.moving_rate_by_top_n * (t.moving_rate_by_top_n * t.top_top_n + (t.moving_rate_by_above_n * t.above_top_n + t.moving_rate_by_all_n * t.all_top_n) * 2) + t.moving_rate_by_above_n * (t.moving_rate_by_above_n * t.above_above_n + t.moving_rate_by_all_n * t.above_all_n * 2) + t.moving_rate_by_all_n * (t.moving_rate_by_all_n * t.total_n))) END
 {%- elif not metrics and binary_sums and exposure %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.moving_rate_by_top_y * (t.moving_rate_by_top_y * t.top_top_wwy + (t.moving_rate_by_above_y * t.above_top_wwy + t.moving_rate_by_top_n * t.top_top_wwey + t.moving_rate_by_above_n * t.above_top_wwey + t.moving_rate_by_all_n * t.all_top_wwey) * 2) + t.moving_rate_by_above_y * (t.moving_rate_by_above_y * t.above_above_wwy + (t.moving_rate_by_top_n * t.above_top_wwey + t.moving_rate_by_above_n * t.above_above_wwey + t.moving_rate_by_all_n * t.above_all_wwey) * 2) + t.moving_rate_by_top_n * (t.moving_rate_by_top_n * t.top_top_wwee + (t.moving_rate_by_above_n * t.above_top_wwee + t.moving_rate_by_all_n * t.all_top_wwee) * 2) + t.moving_rate_by_above_n * (t.moving_rate_by_above_n * t.above_above_wwee + t.moving_rate_by_all_n * t.above_all_wwee * 2) + t.moving_rate_by_all_n * (t.moving_rate_by_all_n * t.total_wwee))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.moving_rate_by_top_y * (t.moving_rate_by_top_y * t.top_top_wwy + (t.moving_rate_by_above_y * t.above_top_wwy + t.moving_rate_by_top_n * t.top_top_wwey + t.moving_rate_by_above_n * t.above_top_wwey + t.moving_rate_by_all_n * t.all_top_wwey) * 2) + t.moving_rate_by_above_y * (t.moving_rate_by_above_y * t.above_above_wwy + (t.moving_rate_by_top_n * t.above_top_wwey + t.moving_rate_by_above_n * t.above_above_wwey + t.moving_rate_by_all_n * t.above_all_wwey) * 2) + t.moving_rate_by_top_n * (t.moving_rate_by_top_n * t.top_top_wwee + (t.moving_rate_by_above_n * t.above_top_wwee + t.moving_rate_by_all_n * t.all_top_wwee) * 2) + t.moving_rate_by_above_n * (t.moving_rate_by_above_n * t.above_above_wwee + t.moving_rate_by_all_n * t.above_all_wwee * 2) + t.moving_rate_by_all_n * (t.moving_rate_by_all_n * t.total_wwee))) END
 {%- elif not metrics and binary_sums and weighted and not exposure %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.moving_rate_by_top_y * (t.moving_rate_by_top_y * t.top_top_wwy + (t.moving_rate_by_above_y * t.above_top_wwy + t.moving_rate_by_top_n * t.top_top_wwy + t.moving_rate_by_above_n * t.above_top_wwy + t.moving_rate_by_all_n * t.all_top_wwy) * 2) + t.moving_rate_by_above_y * (t.moving_rate_by_above_y * t.above_above_wwy + (t.moving_rate_by_top_n * t.above_top_wwy + t.moving_rate_by_above_n * t.above_above_wwy + t.moving_rate_by_all_n * t.above_all_wwy) * 2) + t.moving_rate_by_top_n * (t.moving_rate_by_top_n * t.top_top_ww + (t.moving_rate_by_above_n * t.above_top_ww + t.moving_rate_by_all_n * t.all_top_ww) * 2) + t.moving_rate_by_above_n * (t.moving_rate_by_above_n * t.above_above_ww + t.moving_rate_by_all_n * t.above_all_ww * 2) + t.moving_rate_by_all_n * (t.moving_rate_by_all_n * t.total_ww))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.moving_rate_by_top_y * (t.moving_rate_by_top_y * t.top_top_wwy + (t.moving_rate_by_above_y * t.above_top_wwy + t.moving_rate_by_top_n * t.top_top_wwy + t.moving_rate_by_above_n * t.above_top_wwy + t.moving_rate_by_all_n * t.all_top_wwy) * 2) + t.moving_rate_by_above_y * (t.moving_rate_by_above_y * t.above_above_wwy + (t.moving_rate_by_top_n * t.above_top_wwy + t.moving_rate_by_above_n * t.above_above_wwy + t.moving_rate_by_all_n * t.above_all_wwy) * 2) + t.moving_rate_by_top_n * (t.moving_rate_by_top_n * t.top_top_ww + (t.moving_rate_by_above_n * t.above_top_ww + t.moving_rate_by_all_n * t.all_top_ww) * 2) + t.moving_rate_by_above_n * (t.moving_rate_by_above_n * t.above_above_ww + t.moving_rate_by_all_n * t.above_all_ww * 2) + t.moving_rate_by_all_n * (t.moving_rate_by_all_n * t.total_ww))) END
 {%- elif not metrics and not uplift and not binary_sums and not weighted %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.moving_rate_by_top_y * (t.moving_rate_by_top_y * t.top_top_yy + (t.moving_rate_by_above_y * t.above_top_yy + t.moving_rate_by_top_n * t.top_top_y + t.moving_rate_by_above_n * t.above_top_y + t.moving_rate_by_all_n * t.all_top_y) * 2) + t.moving_rate_by_above_y * (t.moving_rate_by_above_y * t.above_above_yy + (t.moving_rate_by_top_n * t.above_top_y + t.moving_rate_by_above_n * t.above_above_y + t.moving_rate_by_all_n * t.above_all_y) * 2) + t.moving_rate_by_top_n * (t.moving_rate_by_top_n * t.top_top_n + (t.moving_rate_by_above_n * t.above_top_n + t.moving_rate_by_all_n * t.all_top_n) * 2) + t.moving_rate_by_above_n * (t.moving_rate_by_above_n * t.above_above_n + t.moving_rate_by_all_n * t.above_all_n * 2) + t.moving_rate_by_all_n * (t.moving_rate_by_all_n * t.total_n))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.moving_rate_by_top_y * (t.moving_rate_by_top_y * t.top_top_yy + (t.moving_rate_by_above_y * t.above_top_yy + t.moving_rate_by_top_n * t.top_top_y + t.moving_rate_by_above_n * t.above_top_y + t.moving_rate_by_all_n * t.all_top_y) * 2) + t.moving_rate_by_above_y * (t.moving_rate_by_above_y * t.above_above_yy + (t.moving_rate_by_top_n * t.above_top_y + t.moving_rate_by_above_n * t.above_above_y + t.moving_rate_by_all_n * t.above_all_y) * 2) + t.moving_rate_by_top_n * (t.moving_rate_by_top_n * t.top_top_n + (t.moving_rate_by_above_n * t.above_top_n + t.moving_rate_by_all_n * t.all_top_n) * 2) + t.moving_rate_by_above_n * (t.moving_rate_by_above_n * t.above_above_n + t.moving_rate_by_all_n * t.above_all_n * 2) + t.moving_rate_by_all_n * (t.moving_rate_by_all_n * t.total_n))) END
 {%- elif not metrics and not binary_sums and exposure %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.moving_rate_by_top_y * (t.moving_rate_by_top_y * t.top_top_wwyy + (t.moving_rate_by_above_y * t.above_top_wwyy + t.moving_rate_by_top_n * t.top_top_wwey + t.moving_rate_by_above_n * t.above_top_wwey + t.moving_rate_by_all_n * t.all_top_wwey) * 2) + t.moving_rate_by_above_y * (t.moving_rate_by_above_y * t.above_above_wwyy + (t.moving_rate_by_top_n * t.above_top_wwey + t.moving_rate_by_above_n * t.above_above_wwey + t.moving_rate_by_all_n * t.above_all_wwey) * 2) + t.moving_rate_by_top_n * (t.moving_rate_by_top_n * t.top_top_wwee + (t.moving_rate_by_above_n * t.above_top_wwee + t.moving_rate_by_all_n * t.all_top_wwee) * 2) + t.moving_rate_by_above_n * (t.moving_rate_by_above_n * t.above_above_wwee + t.moving_rate_by_all_n * t.above_all_wwee * 2) + t.moving_rate_by_all_n * (t.moving_rate_by_all_n * t.total_wwee))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.moving_rate_by_top_y * (t.moving_rate_by_top_y * t.top_top_wwyy + (t.moving_rate_by_above_y * t.above_top_wwyy + t.moving_rate_by_top_n * t.top_top_wwey + t.moving_rate_by_above_n * t.above_top_wwey + t.moving_rate_by_all_n * t.all_top_wwey) * 2) + t.moving_rate_by_above_y * (t.moving_rate_by_above_y * t.above_above_wwyy + (t.moving_rate_by_top_n * t.above_top_wwey + t.moving_rate_by_above_n * t.above_above_wwey + t.moving_rate_by_all_n * t.above_all_wwey) * 2) + t.moving_rate_by_top_n * (t.moving_rate_by_top_n * t.top_top_wwee + (t.moving_rate_by_above_n * t.above_top_wwee + t.moving_rate_by_all_n * t.all_top_wwee) * 2) + t.moving_rate_by_above_n * (t.moving_rate_by_above_n * t.above_above_wwee + t.moving_rate_by_all_n * t.above_all_wwee * 2) + t.moving_rate_by_all_n * (t.moving_rate_by_all_n * t.total_wwee))) END
 {%- elif not metrics and not uplift and not binary_sums and weighted and not exposure %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.moving_rate_by_top_y * (t.moving_rate_by_top_y * t.top_top_wwyy + (t.moving_rate_by_above_y * t.above_top_wwyy + t.moving_rate_by_top_n * t.top_top_wwy + t.moving_rate_by_above_n * t.above_top_wwy + t.moving_rate_by_all_n * t.all_top_wwy) * 2) + t.moving_rate_by_above_y * (t.moving_rate_by_above_y * t.above_above_wwyy + (t.moving_rate_by_top_n * t.above_top_wwy + t.moving_rate_by_above_n * t.above_above_wwy + t.moving_rate_by_all_n * t.above_all_wwy) * 2) + t.moving_rate_by_top_n * (t.moving_rate_by_top_n * t.top_top_ww + (t.moving_rate_by_above_n * t.above_top_ww + t.moving_rate_by_all_n * t.all_top_ww) * 2) + t.moving_rate_by_above_n * (t.moving_rate_by_above_n * t.above_above_ww + t.moving_rate_by_all_n * t.above_all_ww * 2) + t.moving_rate_by_all_n * (t.moving_rate_by_all_n * t.total_ww))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.moving_rate_by_top_y * (t.moving_rate_by_top_y * t.top_top_wwyy + (t.moving_rate_by_above_y * t.above_top_wwyy + t.moving_rate_by_top_n * t.top_top_wwy + t.moving_rate_by_above_n * t.above_top_wwy + t.moving_rate_by_all_n * t.all_top_wwy) * 2) + t.moving_rate_by_above_y * (t.moving_rate_by_above_y * t.above_above_wwyy + (t.moving_rate_by_top_n * t.above_top_wwy + t.moving_rate_by_above_n * t.above_above_wwy + t.moving_rate_by_all_n * t.above_all_wwy) * 2) + t.moving_rate_by_top_n * (t.moving_rate_by_top_n * t.top_top_ww + (t.moving_rate_by_above_n * t.above_top_ww + t.moving_rate_by_all_n * t.all_top_ww) * 2) + t.moving_rate_by_above_n * (t.moving_rate_by_above_n * t.above_above_ww + t.moving_rate_by_all_n * t.above_all_ww * 2) + t.moving_rate_by_all_n * (t.moving_rate_by_all_n * t.total_ww))) END
 {%- endif %}
 {%- if not metrics and not uplift %}
   END AS response_rate_se,
@@ -6608,59 +6675,64 @@ SELECT
   WHEN t.gap_note = 2 THEN 'no standard error: fewer than 10 non-zero values (for Qini, in an arm)'
 {%- endif %}
 {%- if metrics and not paired %}
-  WHEN t.note = 3 THEN 'no standard error: the interval of the incremental effect covers 0'
+  WHEN t.note = 3 THEN 'no standard error: the amounts differ too little for their size, so subtract the part that they share'
 {%- elif paired %}
-  WHEN t.gap_note = 3 THEN 'no standard error: the interval of the incremental effect covers 0'
+  WHEN t.gap_note = 3 THEN 'no standard error: the amounts differ too little for their size, so subtract the part that they share'
 {%- endif %}
 {%- if metrics and not paired %}
-  WHEN t.note = 4 THEN 'the group has no usable rows'
+  WHEN t.note = 4 THEN 'no standard error: the interval of the incremental effect covers 0'
 {%- elif paired %}
-  WHEN t.gap_note = 4 THEN 'the group has no usable rows'
+  WHEN t.gap_note = 4 THEN 'no standard error: the interval of the incremental effect covers 0'
 {%- endif %}
 {%- if metrics and not paired %}
-  WHEN t.note = 5 THEN 'the total outcome is not above 0'
+  WHEN t.note = 5 THEN 'the group has no usable rows'
 {%- elif paired %}
-  WHEN t.gap_note = 5 THEN 'the total outcome is not above 0'
+  WHEN t.gap_note = 5 THEN 'the group has no usable rows'
 {%- endif %}
 {%- if metrics and not paired %}
-  WHEN t.note = 6 THEN 'every row has the same outcome, so no ranking is better than another'
+  WHEN t.note = 6 THEN 'the total outcome is not above 0'
 {%- elif paired %}
-  WHEN t.gap_note = 6 THEN 'every row has the same outcome, so no ranking is better than another'
+  WHEN t.gap_note = 6 THEN 'the total outcome is not above 0'
 {%- endif %}
 {%- if metrics and not paired %}
-  WHEN t.note = 7 THEN 'for amounts or with exposure, this needs exact=True'
+  WHEN t.note = 7 THEN 'every row has the same outcome, so no ranking is better than another'
 {%- elif paired %}
-  WHEN t.gap_note = 7 THEN 'for amounts or with exposure, this needs exact=True'
+  WHEN t.gap_note = 7 THEN 'every row has the same outcome, so no ranking is better than another'
 {%- endif %}
 {%- if metrics and not paired %}
-  WHEN t.note = 8 THEN 'defined for 0/1 outcomes only, without exposure'
+  WHEN t.note = 8 THEN 'for amounts or with exposure, this needs exact=True'
 {%- elif paired %}
-  WHEN t.gap_note = 8 THEN 'defined for 0/1 outcomes only, without exposure'
+  WHEN t.gap_note = 8 THEN 'for amounts or with exposure, this needs exact=True'
 {%- endif %}
 {%- if metrics and not paired %}
-  WHEN t.note = 9 THEN 'the group lacks treated or control rows'
+  WHEN t.note = 9 THEN 'defined for 0/1 outcomes only, without exposure'
 {%- elif paired %}
-  WHEN t.gap_note = 9 THEN 'the group lacks treated or control rows'
+  WHEN t.gap_note = 9 THEN 'defined for 0/1 outcomes only, without exposure'
 {%- endif %}
 {%- if metrics and not paired %}
-  WHEN t.note = 10 THEN 'the treated share varies across bins beyond chance, so the raw curve would invent uplift: pass propensity= or strata=, or assume_randomized=True for the raw figures'
+  WHEN t.note = 10 THEN 'the group lacks treated or control rows'
 {%- elif paired %}
-  WHEN t.gap_note = 10 THEN 'the treated share varies across bins beyond chance, so the raw curve would invent uplift: pass propensity= or strata=, or assume_randomized=True for the raw figures'
+  WHEN t.gap_note = 10 THEN 'the group lacks treated or control rows'
 {%- endif %}
 {%- if metrics and not paired %}
-  WHEN t.note = 11 THEN 'the incremental effect is not above 0'
+  WHEN t.note = 11 THEN 'the treated share varies across bins beyond chance, so the raw curve would invent uplift: pass propensity= or strata=, or assume_randomized=True for the raw figures'
 {%- elif paired %}
-  WHEN t.gap_note = 11 THEN 'the incremental effect is not above 0'
+  WHEN t.gap_note = 11 THEN 'the treated share varies across bins beyond chance, so the raw curve would invent uplift: pass propensity= or strata=, or assume_randomized=True for the raw figures'
 {%- endif %}
 {%- if metrics and not paired %}
-  WHEN t.note = 12 THEN 'the optimum has no area above the random line'
+  WHEN t.note = 12 THEN 'the incremental effect is not above 0'
 {%- elif paired %}
-  WHEN t.gap_note = 12 THEN 'the optimum has no area above the random line'
+  WHEN t.gap_note = 12 THEN 'the incremental effect is not above 0'
 {%- endif %}
 {%- if metrics and not paired %}
-  WHEN t.note = 13 THEN 'the group has no rows in the baseline sample'
+  WHEN t.note = 13 THEN 'the optimum has no area above the random line'
 {%- elif paired %}
-  WHEN t.gap_note = 13 THEN 'the group has no rows in the baseline sample'
+  WHEN t.gap_note = 13 THEN 'the optimum has no area above the random line'
+{%- endif %}
+{%- if metrics and not paired %}
+  WHEN t.note = 14 THEN 'the group has no rows in the baseline sample'
+{%- elif paired %}
+  WHEN t.gap_note = 14 THEN 'the group has no rows in the baseline sample'
 {%- endif %}
 {%- if metrics %}
   WHEN t.overall_missing_score + 0 + t.overall_missing_treatment + t.overall_other_arm + t.overall_missing_outcome + t.overall_zero_weight > 0 THEN 'excluded rows:' || CASE WHEN t.overall_missing_score > 0 THEN ' ' || @to_digits<<@to_double<<t.overall_missing_score>>>> || ' missing score;' ELSE '' END || CASE WHEN t.overall_missing_treatment > 0 THEN ' ' || @to_digits<<@to_double<<t.overall_missing_treatment>>>> || ' missing treatment;' ELSE '' END || CASE WHEN t.overall_other_arm > 0 THEN ' ' || @to_digits<<@to_double<<t.overall_other_arm>>>> || ' other arm;' ELSE '' END || CASE WHEN t.overall_missing_outcome > 0 THEN ' ' || @to_digits<<@to_double<<t.overall_missing_outcome>>>> || ' missing outcome;' ELSE '' END || CASE WHEN t.overall_zero_weight > 0 THEN ' ' || @to_digits<<@to_double<<t.overall_zero_weight>>>> || ' zero weight;' ELSE '' END END AS note,
@@ -6680,13 +6752,13 @@ SELECT
   CASE
 {%- endif %}
 {%- if not metrics and inverse_chance %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.moving_uplift_by_top_yt * (t.moving_uplift_by_top_yt * t.top_top_wwvvyy_t + (t.moving_uplift_by_above_yt * t.above_top_wwvvyy_t + t.moving_uplift_by_top_nt * t.top_top_wwvvy_t + t.moving_uplift_by_above_nt * t.above_top_wwvvy_t + t.moving_uplift_by_top_dt * t.top_top_wwvy_t + t.moving_uplift_by_all_dt * t.all_top_wwvy_t + t.moving_uplift_by_above_dt * t.above_top_wwvy_t) * 2) + t.moving_uplift_by_above_yt * (t.moving_uplift_by_above_yt * t.above_above_wwvvyy_t + (t.moving_uplift_by_top_nt * t.above_top_wwvvy_t + t.moving_uplift_by_above_nt * t.above_above_wwvvy_t + t.moving_uplift_by_top_dt * t.above_top_wwvy_t + t.moving_uplift_by_all_dt * t.above_all_wwvy_t + t.moving_uplift_by_above_dt * t.above_above_wwvy_t) * 2) + t.moving_uplift_by_top_nt * (t.moving_uplift_by_top_nt * t.top_top_wwvv_t + (t.moving_uplift_by_above_nt * t.above_top_wwvv_t + t.moving_uplift_by_top_dt * t.top_top_wwv_t + t.moving_uplift_by_all_dt * t.all_top_wwv_t + t.moving_uplift_by_above_dt * t.above_top_wwv_t) * 2) + t.moving_uplift_by_above_nt * (t.moving_uplift_by_above_nt * t.above_above_wwvv_t + (t.moving_uplift_by_top_dt * t.above_top_wwv_t + t.moving_uplift_by_all_dt * t.above_all_wwv_t + t.moving_uplift_by_above_dt * t.above_above_wwv_t) * 2) + t.moving_uplift_by_top_yc * (t.moving_uplift_by_top_yc * t.top_top_wwvvyy_c + (t.moving_uplift_by_above_yc * t.above_top_wwvvyy_c + t.moving_uplift_by_top_nc * t.top_top_wwvvy_c + t.moving_uplift_by_above_nc * t.above_top_wwvvy_c + t.moving_uplift_by_top_dc * t.top_top_wwvy_c + t.moving_uplift_by_all_dc * t.all_top_wwvy_c + t.moving_uplift_by_above_dc * t.above_top_wwvy_c) * 2) + t.moving_uplift_by_above_yc * (t.moving_uplift_by_above_yc * t.above_above_wwvvyy_c + (t.moving_uplift_by_top_nc * t.above_top_wwvvy_c + t.moving_uplift_by_above_nc * t.above_above_wwvvy_c + t.moving_uplift_by_top_dc * t.above_top_wwvy_c + t.moving_uplift_by_all_dc * t.above_all_wwvy_c + t.moving_uplift_by_above_dc * t.above_above_wwvy_c) * 2) + t.moving_uplift_by_top_nc * (t.moving_uplift_by_top_nc * t.top_top_wwvv_c + (t.moving_uplift_by_above_nc * t.above_top_wwvv_c + t.moving_uplift_by_top_dc * t.top_top_wwv_c + t.moving_uplift_by_all_dc * t.all_top_wwv_c + t.moving_uplift_by_above_dc * t.above_top_wwv_c) * 2) + t.moving_uplift_by_above_nc * (t.moving_uplift_by_above_nc * t.above_above_wwvv_c + (t.moving_uplift_by_top_dc * t.above_top_wwv_c + t.moving_uplift_by_all_dc * t.above_all_wwv_c + t.moving_uplift_by_above_dc * t.above_above_wwv_c) * 2) + t.moving_uplift_by_top_dt * (t.moving_uplift_by_top_dt * t.top_top_ww_t + (t.moving_uplift_by_all_dt * t.all_top_ww_t + t.moving_uplift_by_above_dt * t.above_top_ww_t) * 2) + t.moving_uplift_by_top_dc * (t.moving_uplift_by_top_dc * t.top_top_ww_c + (t.moving_uplift_by_all_dc * t.all_top_ww_c + t.moving_uplift_by_above_dc * t.above_top_ww_c) * 2) + t.moving_uplift_by_all_dt * (t.moving_uplift_by_all_dt * t.total_ww_t + t.moving_uplift_by_above_dt * t.above_all_ww_t * 2) + t.moving_uplift_by_all_dc * (t.moving_uplift_by_all_dc * t.total_ww_c + t.moving_uplift_by_above_dc * t.above_all_ww_c * 2) + t.moving_uplift_by_above_dt * (t.moving_uplift_by_above_dt * t.above_above_ww_t) + t.moving_uplift_by_above_dc * (t.moving_uplift_by_above_dc * t.above_above_ww_c))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.moving_uplift_by_top_yt * (t.moving_uplift_by_top_yt * t.top_top_wwvvyy_t + (t.moving_uplift_by_above_yt * t.above_top_wwvvyy_t + t.moving_uplift_by_top_nt * t.top_top_wwvvy_t + t.moving_uplift_by_above_nt * t.above_top_wwvvy_t + t.moving_uplift_by_top_dt * t.top_top_wwvy_t + t.moving_uplift_by_all_dt * t.all_top_wwvy_t + t.moving_uplift_by_above_dt * t.above_top_wwvy_t) * 2) + t.moving_uplift_by_above_yt * (t.moving_uplift_by_above_yt * t.above_above_wwvvyy_t + (t.moving_uplift_by_top_nt * t.above_top_wwvvy_t + t.moving_uplift_by_above_nt * t.above_above_wwvvy_t + t.moving_uplift_by_top_dt * t.above_top_wwvy_t + t.moving_uplift_by_all_dt * t.above_all_wwvy_t + t.moving_uplift_by_above_dt * t.above_above_wwvy_t) * 2) + t.moving_uplift_by_top_nt * (t.moving_uplift_by_top_nt * t.top_top_wwvv_t + (t.moving_uplift_by_above_nt * t.above_top_wwvv_t + t.moving_uplift_by_top_dt * t.top_top_wwv_t + t.moving_uplift_by_all_dt * t.all_top_wwv_t + t.moving_uplift_by_above_dt * t.above_top_wwv_t) * 2) + t.moving_uplift_by_above_nt * (t.moving_uplift_by_above_nt * t.above_above_wwvv_t + (t.moving_uplift_by_top_dt * t.above_top_wwv_t + t.moving_uplift_by_all_dt * t.above_all_wwv_t + t.moving_uplift_by_above_dt * t.above_above_wwv_t) * 2) + t.moving_uplift_by_top_yc * (t.moving_uplift_by_top_yc * t.top_top_wwvvyy_c + (t.moving_uplift_by_above_yc * t.above_top_wwvvyy_c + t.moving_uplift_by_top_nc * t.top_top_wwvvy_c + t.moving_uplift_by_above_nc * t.above_top_wwvvy_c + t.moving_uplift_by_top_dc * t.top_top_wwvy_c + t.moving_uplift_by_all_dc * t.all_top_wwvy_c + t.moving_uplift_by_above_dc * t.above_top_wwvy_c) * 2) + t.moving_uplift_by_above_yc * (t.moving_uplift_by_above_yc * t.above_above_wwvvyy_c + (t.moving_uplift_by_top_nc * t.above_top_wwvvy_c + t.moving_uplift_by_above_nc * t.above_above_wwvvy_c + t.moving_uplift_by_top_dc * t.above_top_wwvy_c + t.moving_uplift_by_all_dc * t.above_all_wwvy_c + t.moving_uplift_by_above_dc * t.above_above_wwvy_c) * 2) + t.moving_uplift_by_top_nc * (t.moving_uplift_by_top_nc * t.top_top_wwvv_c + (t.moving_uplift_by_above_nc * t.above_top_wwvv_c + t.moving_uplift_by_top_dc * t.top_top_wwv_c + t.moving_uplift_by_all_dc * t.all_top_wwv_c + t.moving_uplift_by_above_dc * t.above_top_wwv_c) * 2) + t.moving_uplift_by_above_nc * (t.moving_uplift_by_above_nc * t.above_above_wwvv_c + (t.moving_uplift_by_top_dc * t.above_top_wwv_c + t.moving_uplift_by_all_dc * t.above_all_wwv_c + t.moving_uplift_by_above_dc * t.above_above_wwv_c) * 2) + t.moving_uplift_by_top_dt * (t.moving_uplift_by_top_dt * t.top_top_ww_t + (t.moving_uplift_by_all_dt * t.all_top_ww_t + t.moving_uplift_by_above_dt * t.above_top_ww_t) * 2) + t.moving_uplift_by_top_dc * (t.moving_uplift_by_top_dc * t.top_top_ww_c + (t.moving_uplift_by_all_dc * t.all_top_ww_c + t.moving_uplift_by_above_dc * t.above_top_ww_c) * 2) + t.moving_uplift_by_all_dt * (t.moving_uplift_by_all_dt * t.total_ww_t + t.moving_uplift_by_above_dt * t.above_all_ww_t * 2) + t.moving_uplift_by_all_dc * (t.moving_uplift_by_all_dc * t.total_ww_c + t.moving_uplift_by_above_dc * t.above_all_ww_c * 2) + t.moving_uplift_by_above_dt * (t.moving_uplift_by_above_dt * t.above_above_ww_t) + t.moving_uplift_by_above_dc * (t.moving_uplift_by_above_dc * t.above_above_ww_c))) END
 {%- elif not metrics and uplift and not binary_sums and not weighted %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.moving_uplift_by_top_yt * (t.moving_uplift_by_top_yt * t.top_top_yy_t + (t.moving_uplift_by_above_yt * t.above_top_yy_t + t.moving_uplift_by_top_nt * t.top_top_y_t + t.moving_uplift_by_above_nt * t.above_top_y_t + t.moving_uplift_by_all_nt * t.all_top_y_t) * 2) + t.moving_uplift_by_above_yt * (t.moving_uplift_by_above_yt * t.above_above_yy_t + (t.moving_uplift_by_top_nt * t.above_top_y_t + t.moving_uplift_by_above_nt * t.above_above_y_t + t.moving_uplift_by_all_nt * t.above_all_y_t) * 2) + t.moving_uplift_by_top_nt * (t.moving_uplift_by_top_nt * t.top_top_n_t + (t.moving_uplift_by_above_nt * t.above_top_n_t + t.moving_uplift_by_all_nt * t.all_top_n_t) * 2) + t.moving_uplift_by_above_nt * (t.moving_uplift_by_above_nt * t.above_above_n_t + t.moving_uplift_by_all_nt * t.above_all_n_t * 2) + t.moving_uplift_by_top_yc * (t.moving_uplift_by_top_yc * t.top_top_yy_c + (t.moving_uplift_by_above_yc * t.above_top_yy_c + t.moving_uplift_by_top_nc * t.top_top_y_c + t.moving_uplift_by_above_nc * t.above_top_y_c + t.moving_uplift_by_all_nc * t.all_top_y_c) * 2) + t.moving_uplift_by_above_yc * (t.moving_uplift_by_above_yc * t.above_above_yy_c + (t.moving_uplift_by_top_nc * t.above_top_y_c + t.moving_uplift_by_above_nc * t.above_above_y_c + t.moving_uplift_by_all_nc * t.above_all_y_c) * 2) + t.moving_uplift_by_top_nc * (t.moving_uplift_by_top_nc * t.top_top_n_c + (t.moving_uplift_by_above_nc * t.above_top_n_c + t.moving_uplift_by_all_nc * t.all_top_n_c) * 2) + t.moving_uplift_by_above_nc * (t.moving_uplift_by_above_nc * t.above_above_n_c + t.moving_uplift_by_all_nc * t.above_all_n_c * 2) + t.moving_uplift_by_all_nt * (t.moving_uplift_by_all_nt * t.total_n_t) + t.moving_uplift_by_all_nc * (t.moving_uplift_by_all_nc * t.total_n_c))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.moving_uplift_by_top_yt * (t.moving_uplift_by_top_yt * t.top_top_yy_t + (t.moving_uplift_by_above_yt * t.above_top_yy_t + t.moving_uplift_by_top_nt * t.top_top_y_t + t.moving_uplift_by_above_nt * t.above_top_y_t + t.moving_uplift_by_all_nt * t.all_top_y_t) * 2) + t.moving_uplift_by_above_yt * (t.moving_uplift_by_above_yt * t.above_above_yy_t + (t.moving_uplift_by_top_nt * t.above_top_y_t + t.moving_uplift_by_above_nt * t.above_above_y_t + t.moving_uplift_by_all_nt * t.above_all_y_t) * 2) + t.moving_uplift_by_top_nt * (t.moving_uplift_by_top_nt * t.top_top_n_t + (t.moving_uplift_by_above_nt * t.above_top_n_t + t.moving_uplift_by_all_nt * t.all_top_n_t) * 2) + t.moving_uplift_by_above_nt * (t.moving_uplift_by_above_nt * t.above_above_n_t + t.moving_uplift_by_all_nt * t.above_all_n_t * 2) + t.moving_uplift_by_top_yc * (t.moving_uplift_by_top_yc * t.top_top_yy_c + (t.moving_uplift_by_above_yc * t.above_top_yy_c + t.moving_uplift_by_top_nc * t.top_top_y_c + t.moving_uplift_by_above_nc * t.above_top_y_c + t.moving_uplift_by_all_nc * t.all_top_y_c) * 2) + t.moving_uplift_by_above_yc * (t.moving_uplift_by_above_yc * t.above_above_yy_c + (t.moving_uplift_by_top_nc * t.above_top_y_c + t.moving_uplift_by_above_nc * t.above_above_y_c + t.moving_uplift_by_all_nc * t.above_all_y_c) * 2) + t.moving_uplift_by_top_nc * (t.moving_uplift_by_top_nc * t.top_top_n_c + (t.moving_uplift_by_above_nc * t.above_top_n_c + t.moving_uplift_by_all_nc * t.all_top_n_c) * 2) + t.moving_uplift_by_above_nc * (t.moving_uplift_by_above_nc * t.above_above_n_c + t.moving_uplift_by_all_nc * t.above_all_n_c * 2) + t.moving_uplift_by_all_nt * (t.moving_uplift_by_all_nt * t.total_n_t) + t.moving_uplift_by_all_nc * (t.moving_uplift_by_all_nc * t.total_n_c))) END
 {%- elif not metrics and uplift and binary_sums %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.moving_uplift_by_top_yt * (t.moving_uplift_by_top_yt * t.top_top_y_t + (t.moving_uplift_by_above_yt * t.above_top_y_t + t.moving_uplift_by_top_nt * t.top_top_y_t + t.moving_uplift_by_above_nt * t.above_top_y_t + t.moving_uplift_by_all_nt * t.all_top_y_t) * 2) + t.moving_uplift_by_above_yt * (t.moving_uplift_by_above_yt * t.above_above_y_t + (t.moving_uplift_by_top_nt * t.above_top_y_t + t.moving_uplift_by_above_nt * t.above_above_y_t + t.moving_uplift_by_all_nt * t.above_all_y_t) * 2) + t.moving_uplift_by_top_nt * (t.moving_uplift_by_top_nt * t.top_top_n_t + (t.moving_uplift_by_above_nt * t.above_top_n_t + t.moving_uplift_by_all_nt * t.all_top_n_t) * 2) + t.moving_uplift_by_above_nt * (t.moving_uplift_by_above_nt * t.above_above_n_t + t.moving_uplift_by_all_nt * t.above_all_n_t * 2) + t.moving_uplift_by_top_yc * (t.moving_uplift_by_top_yc * t.top_top_y_c + (t.moving_uplift_by_above_yc * t.above_top_y_c + t.moving_uplift_by_top_nc * t.top_top_y_c + t.moving_uplift_by_above_nc * t.above_top_y_c + t.moving_uplift_by_all_nc * t.all_top_y_c) * 2) + t.moving_uplift_by_above_yc * (t.moving_uplift_by_above_yc * t.above_above_y_c + (t.moving_uplift_by_top_nc * t.above_top_y_c + t.moving_uplift_by_above_nc * t.above_above_y_c + t.moving_uplift_by_all_nc * t.above_all_y_c) * 2) + t.moving_uplift_by_top_nc * (t.moving_uplift_by_top_nc * t.top_top_n_c + (t.moving_uplift_by_above_nc * t.above_top_n_c + t.moving_uplift_by_all_nc * t.all_top_n_c) * 2) + t.moving_uplift_by_above_nc * (t.moving_uplift_by_above_nc * t.above_above_n_c + t.moving_uplift_by_all_nc * t.above_all_n_c * 2) + t.moving_uplift_by_all_nt * (t.moving_uplift_by_all_nt * t.total_n_t) + t.moving_uplift_by_all_nc * (t.moving_uplift_by_all_nc * t.total_n_c))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.moving_uplift_by_top_yt * (t.moving_uplift_by_top_yt * t.top_top_y_t + (t.moving_uplift_by_above_yt * t.above_top_y_t + t.moving_uplift_by_top_nt * t.top_top_y_t + t.moving_uplift_by_above_nt * t.above_top_y_t + t.moving_uplift_by_all_nt * t.all_top_y_t) * 2) + t.moving_uplift_by_above_yt * (t.moving_uplift_by_above_yt * t.above_above_y_t + (t.moving_uplift_by_top_nt * t.above_top_y_t + t.moving_uplift_by_above_nt * t.above_above_y_t + t.moving_uplift_by_all_nt * t.above_all_y_t) * 2) + t.moving_uplift_by_top_nt * (t.moving_uplift_by_top_nt * t.top_top_n_t + (t.moving_uplift_by_above_nt * t.above_top_n_t + t.moving_uplift_by_all_nt * t.all_top_n_t) * 2) + t.moving_uplift_by_above_nt * (t.moving_uplift_by_above_nt * t.above_above_n_t + t.moving_uplift_by_all_nt * t.above_all_n_t * 2) + t.moving_uplift_by_top_yc * (t.moving_uplift_by_top_yc * t.top_top_y_c + (t.moving_uplift_by_above_yc * t.above_top_y_c + t.moving_uplift_by_top_nc * t.top_top_y_c + t.moving_uplift_by_above_nc * t.above_top_y_c + t.moving_uplift_by_all_nc * t.all_top_y_c) * 2) + t.moving_uplift_by_above_yc * (t.moving_uplift_by_above_yc * t.above_above_y_c + (t.moving_uplift_by_top_nc * t.above_top_y_c + t.moving_uplift_by_above_nc * t.above_above_y_c + t.moving_uplift_by_all_nc * t.above_all_y_c) * 2) + t.moving_uplift_by_top_nc * (t.moving_uplift_by_top_nc * t.top_top_n_c + (t.moving_uplift_by_above_nc * t.above_top_n_c + t.moving_uplift_by_all_nc * t.all_top_n_c) * 2) + t.moving_uplift_by_above_nc * (t.moving_uplift_by_above_nc * t.above_above_n_c + t.moving_uplift_by_all_nc * t.above_all_n_c * 2) + t.moving_uplift_by_all_nt * (t.moving_uplift_by_all_nt * t.total_n_t) + t.moving_uplift_by_all_nc * (t.moving_uplift_by_all_nc * t.total_n_c))) END
 {%- elif not metrics and uplift and not inverse_chance and weighted %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.moving_uplift_by_top_yt * (t.moving_uplift_by_top_yt * t.top_top_wwyy_t + (t.moving_uplift_by_above_yt * t.above_top_wwyy_t + t.moving_uplift_by_top_nt * t.top_top_wwy_t + t.moving_uplift_by_above_nt * t.above_top_wwy_t + t.moving_uplift_by_all_nt * t.all_top_wwy_t) * 2) + t.moving_uplift_by_above_yt * (t.moving_uplift_by_above_yt * t.above_above_wwyy_t + (t.moving_uplift_by_top_nt * t.above_top_wwy_t + t.moving_uplift_by_above_nt * t.above_above_wwy_t + t.moving_uplift_by_all_nt * t.above_all_wwy_t) * 2) + t.moving_uplift_by_top_nt * (t.moving_uplift_by_top_nt * t.top_top_ww_t + (t.moving_uplift_by_above_nt * t.above_top_ww_t + t.moving_uplift_by_all_nt * t.all_top_ww_t) * 2) + t.moving_uplift_by_above_nt * (t.moving_uplift_by_above_nt * t.above_above_ww_t + t.moving_uplift_by_all_nt * t.above_all_ww_t * 2) + t.moving_uplift_by_top_yc * (t.moving_uplift_by_top_yc * t.top_top_wwyy_c + (t.moving_uplift_by_above_yc * t.above_top_wwyy_c + t.moving_uplift_by_top_nc * t.top_top_wwy_c + t.moving_uplift_by_above_nc * t.above_top_wwy_c + t.moving_uplift_by_all_nc * t.all_top_wwy_c) * 2) + t.moving_uplift_by_above_yc * (t.moving_uplift_by_above_yc * t.above_above_wwyy_c + (t.moving_uplift_by_top_nc * t.above_top_wwy_c + t.moving_uplift_by_above_nc * t.above_above_wwy_c + t.moving_uplift_by_all_nc * t.above_all_wwy_c) * 2) + t.moving_uplift_by_top_nc * (t.moving_uplift_by_top_nc * t.top_top_ww_c + (t.moving_uplift_by_above_nc * t.above_top_ww_c + t.moving_uplift_by_all_nc * t.all_top_ww_c) * 2) + t.moving_uplift_by_above_nc * (t.moving_uplift_by_above_nc * t.above_above_ww_c + t.moving_uplift_by_all_nc * t.above_all_ww_c * 2) + t.moving_uplift_by_all_nt * (t.moving_uplift_by_all_nt * t.total_ww_t) + t.moving_uplift_by_all_nc * (t.moving_uplift_by_all_nc * t.total_ww_c))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.moving_uplift_by_top_yt * (t.moving_uplift_by_top_yt * t.top_top_wwyy_t + (t.moving_uplift_by_above_yt * t.above_top_wwyy_t + t.moving_uplift_by_top_nt * t.top_top_wwy_t + t.moving_uplift_by_above_nt * t.above_top_wwy_t + t.moving_uplift_by_all_nt * t.all_top_wwy_t) * 2) + t.moving_uplift_by_above_yt * (t.moving_uplift_by_above_yt * t.above_above_wwyy_t + (t.moving_uplift_by_top_nt * t.above_top_wwy_t + t.moving_uplift_by_above_nt * t.above_above_wwy_t + t.moving_uplift_by_all_nt * t.above_all_wwy_t) * 2) + t.moving_uplift_by_top_nt * (t.moving_uplift_by_top_nt * t.top_top_ww_t + (t.moving_uplift_by_above_nt * t.above_top_ww_t + t.moving_uplift_by_all_nt * t.all_top_ww_t) * 2) + t.moving_uplift_by_above_nt * (t.moving_uplift_by_above_nt * t.above_above_ww_t + t.moving_uplift_by_all_nt * t.above_all_ww_t * 2) + t.moving_uplift_by_top_yc * (t.moving_uplift_by_top_yc * t.top_top_wwyy_c + (t.moving_uplift_by_above_yc * t.above_top_wwyy_c + t.moving_uplift_by_top_nc * t.top_top_wwy_c + t.moving_uplift_by_above_nc * t.above_top_wwy_c + t.moving_uplift_by_all_nc * t.all_top_wwy_c) * 2) + t.moving_uplift_by_above_yc * (t.moving_uplift_by_above_yc * t.above_above_wwyy_c + (t.moving_uplift_by_top_nc * t.above_top_wwy_c + t.moving_uplift_by_above_nc * t.above_above_wwy_c + t.moving_uplift_by_all_nc * t.above_all_wwy_c) * 2) + t.moving_uplift_by_top_nc * (t.moving_uplift_by_top_nc * t.top_top_ww_c + (t.moving_uplift_by_above_nc * t.above_top_ww_c + t.moving_uplift_by_all_nc * t.all_top_ww_c) * 2) + t.moving_uplift_by_above_nc * (t.moving_uplift_by_above_nc * t.above_above_ww_c + t.moving_uplift_by_all_nc * t.above_all_ww_c * 2) + t.moving_uplift_by_all_nt * (t.moving_uplift_by_all_nt * t.total_ww_t) + t.moving_uplift_by_all_nc * (t.moving_uplift_by_all_nc * t.total_ww_c))) END
 {%- endif %}
 {%- if not metrics and uplift %}
   END AS uplift_se,
@@ -6717,13 +6789,13 @@ SELECT
   CASE
 {%- endif %}
 {%- if not metrics and inverse_chance %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.moving_qini_by_top_yt * (t.moving_qini_by_top_yt * t.top_top_wwvvyy_t + (t.moving_qini_by_top_nt * t.top_top_wwvvy_t + t.moving_qini_by_all_dt * t.all_top_wwvy_t + t.moving_qini_by_all_nt * t.all_top_wwvvy_t + t.moving_qini_by_top_dt * t.top_top_wwvy_t) * 2) + t.moving_qini_by_top_nt * (t.moving_qini_by_top_nt * t.top_top_wwvv_t + (t.moving_qini_by_all_dt * t.all_top_wwv_t + t.moving_qini_by_all_nt * t.all_top_wwvv_t + t.moving_qini_by_top_dt * t.top_top_wwv_t) * 2) + t.moving_qini_by_top_yc * (t.moving_qini_by_top_yc * t.top_top_wwvvyy_c + (t.moving_qini_by_top_nc * t.top_top_wwvvy_c + t.moving_qini_by_top_dc * t.top_top_wwvy_c + t.moving_qini_by_all_dc * t.all_top_wwvy_c) * 2) + t.moving_qini_by_top_nc * (t.moving_qini_by_top_nc * t.top_top_wwvv_c + (t.moving_qini_by_top_dc * t.top_top_wwv_c + t.moving_qini_by_all_dc * t.all_top_wwv_c) * 2) + t.moving_qini_by_all_dt * (t.moving_qini_by_all_dt * t.total_ww_t + (t.moving_qini_by_all_nt * t.total_wwv_t + t.moving_qini_by_top_dt * t.all_top_ww_t) * 2) + t.moving_qini_by_all_nt * (t.moving_qini_by_all_nt * t.total_wwvv_t + t.moving_qini_by_top_dt * t.all_top_wwv_t * 2) + t.moving_qini_by_top_dt * (t.moving_qini_by_top_dt * t.top_top_ww_t) + t.moving_qini_by_top_dc * (t.moving_qini_by_top_dc * t.top_top_ww_c + t.moving_qini_by_all_dc * t.all_top_ww_c * 2) + t.moving_qini_by_all_dc * (t.moving_qini_by_all_dc * t.total_ww_c) - t.moving_qini * t.moving_qini / NULLIF(t.total_n_t + t.total_n_c, 0))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.moving_qini_by_top_yt * (t.moving_qini_by_top_yt * t.top_top_wwvvyy_t + (t.moving_qini_by_top_nt * t.top_top_wwvvy_t + t.moving_qini_by_all_dt * t.all_top_wwvy_t + t.moving_qini_by_all_nt * t.all_top_wwvvy_t + t.moving_qini_by_top_dt * t.top_top_wwvy_t) * 2) + t.moving_qini_by_top_nt * (t.moving_qini_by_top_nt * t.top_top_wwvv_t + (t.moving_qini_by_all_dt * t.all_top_wwv_t + t.moving_qini_by_all_nt * t.all_top_wwvv_t + t.moving_qini_by_top_dt * t.top_top_wwv_t) * 2) + t.moving_qini_by_top_yc * (t.moving_qini_by_top_yc * t.top_top_wwvvyy_c + (t.moving_qini_by_top_nc * t.top_top_wwvvy_c + t.moving_qini_by_top_dc * t.top_top_wwvy_c + t.moving_qini_by_all_dc * t.all_top_wwvy_c) * 2) + t.moving_qini_by_top_nc * (t.moving_qini_by_top_nc * t.top_top_wwvv_c + (t.moving_qini_by_top_dc * t.top_top_wwv_c + t.moving_qini_by_all_dc * t.all_top_wwv_c) * 2) + t.moving_qini_by_all_dt * (t.moving_qini_by_all_dt * t.total_ww_t + (t.moving_qini_by_all_nt * t.total_wwv_t + t.moving_qini_by_top_dt * t.all_top_ww_t) * 2) + t.moving_qini_by_all_nt * (t.moving_qini_by_all_nt * t.total_wwvv_t + t.moving_qini_by_top_dt * t.all_top_wwv_t * 2) + t.moving_qini_by_top_dt * (t.moving_qini_by_top_dt * t.top_top_ww_t) + t.moving_qini_by_top_dc * (t.moving_qini_by_top_dc * t.top_top_ww_c + t.moving_qini_by_all_dc * t.all_top_ww_c * 2) + t.moving_qini_by_all_dc * (t.moving_qini_by_all_dc * t.total_ww_c) - t.moving_qini * t.moving_qini / NULLIF(t.total_n_t + t.total_n_c, 0))) END
 {%- elif not metrics and uplift and not binary_sums and not weighted %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.top_top_yy_t + (t.moving_qini_by_top_nt * t.top_top_y_t + t.moving_qini_by_all_nt * t.all_top_y_t) * 2 + t.moving_qini_by_top_nt * (t.moving_qini_by_top_nt * t.top_top_n_t + t.moving_qini_by_all_nt * t.all_top_n_t * 2) + t.moving_qini_by_top_yc * (t.moving_qini_by_top_yc * t.top_top_yy_c + (t.moving_qini_by_top_nc * t.top_top_y_c + t.moving_qini_by_all_nc * t.all_top_y_c) * 2) + t.moving_qini_by_top_nc * (t.moving_qini_by_top_nc * t.top_top_n_c + t.moving_qini_by_all_nc * t.all_top_n_c * 2) + t.moving_qini_by_all_nt * (t.moving_qini_by_all_nt * t.total_n_t) + t.moving_qini_by_all_nc * (t.moving_qini_by_all_nc * t.total_n_c) - t.moving_qini * t.moving_qini / NULLIF(t.total_n_t + t.total_n_c, 0))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.top_top_yy_t + (t.moving_qini_by_top_nt * t.top_top_y_t + t.moving_qini_by_all_nt * t.all_top_y_t) * 2 + t.moving_qini_by_top_nt * (t.moving_qini_by_top_nt * t.top_top_n_t + t.moving_qini_by_all_nt * t.all_top_n_t * 2) + t.moving_qini_by_top_yc * (t.moving_qini_by_top_yc * t.top_top_yy_c + (t.moving_qini_by_top_nc * t.top_top_y_c + t.moving_qini_by_all_nc * t.all_top_y_c) * 2) + t.moving_qini_by_top_nc * (t.moving_qini_by_top_nc * t.top_top_n_c + t.moving_qini_by_all_nc * t.all_top_n_c * 2) + t.moving_qini_by_all_nt * (t.moving_qini_by_all_nt * t.total_n_t) + t.moving_qini_by_all_nc * (t.moving_qini_by_all_nc * t.total_n_c) - t.moving_qini * t.moving_qini / NULLIF(t.total_n_t + t.total_n_c, 0))) END
 {%- elif not metrics and uplift and binary_sums %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.top_top_y_t + (t.moving_qini_by_top_nt * t.top_top_y_t + t.moving_qini_by_all_nt * t.all_top_y_t) * 2 + t.moving_qini_by_top_nt * (t.moving_qini_by_top_nt * t.top_top_n_t + t.moving_qini_by_all_nt * t.all_top_n_t * 2) + t.moving_qini_by_top_yc * (t.moving_qini_by_top_yc * t.top_top_y_c + (t.moving_qini_by_top_nc * t.top_top_y_c + t.moving_qini_by_all_nc * t.all_top_y_c) * 2) + t.moving_qini_by_top_nc * (t.moving_qini_by_top_nc * t.top_top_n_c + t.moving_qini_by_all_nc * t.all_top_n_c * 2) + t.moving_qini_by_all_nt * (t.moving_qini_by_all_nt * t.total_n_t) + t.moving_qini_by_all_nc * (t.moving_qini_by_all_nc * t.total_n_c) - t.moving_qini * t.moving_qini / NULLIF(t.total_n_t + t.total_n_c, 0))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.top_top_y_t + (t.moving_qini_by_top_nt * t.top_top_y_t + t.moving_qini_by_all_nt * t.all_top_y_t) * 2 + t.moving_qini_by_top_nt * (t.moving_qini_by_top_nt * t.top_top_n_t + t.moving_qini_by_all_nt * t.all_top_n_t * 2) + t.moving_qini_by_top_yc * (t.moving_qini_by_top_yc * t.top_top_y_c + (t.moving_qini_by_top_nc * t.top_top_y_c + t.moving_qini_by_all_nc * t.all_top_y_c) * 2) + t.moving_qini_by_top_nc * (t.moving_qini_by_top_nc * t.top_top_n_c + t.moving_qini_by_all_nc * t.all_top_n_c * 2) + t.moving_qini_by_all_nt * (t.moving_qini_by_all_nt * t.total_n_t) + t.moving_qini_by_all_nc * (t.moving_qini_by_all_nc * t.total_n_c) - t.moving_qini * t.moving_qini / NULLIF(t.total_n_t + t.total_n_c, 0))) END
 {%- elif not metrics and uplift and not inverse_chance and weighted %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.top_top_wwyy_t + (t.moving_qini_by_top_nt * t.top_top_wwy_t + t.moving_qini_by_all_nt * t.all_top_wwy_t) * 2 + t.moving_qini_by_top_nt * (t.moving_qini_by_top_nt * t.top_top_ww_t + t.moving_qini_by_all_nt * t.all_top_ww_t * 2) + t.moving_qini_by_top_yc * (t.moving_qini_by_top_yc * t.top_top_wwyy_c + (t.moving_qini_by_top_nc * t.top_top_wwy_c + t.moving_qini_by_all_nc * t.all_top_wwy_c) * 2) + t.moving_qini_by_top_nc * (t.moving_qini_by_top_nc * t.top_top_ww_c + t.moving_qini_by_all_nc * t.all_top_ww_c * 2) + t.moving_qini_by_all_nt * (t.moving_qini_by_all_nt * t.total_ww_t) + t.moving_qini_by_all_nc * (t.moving_qini_by_all_nc * t.total_ww_c) - t.moving_qini * t.moving_qini / NULLIF(t.total_n_t + t.total_n_c, 0))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.top_top_wwyy_t + (t.moving_qini_by_top_nt * t.top_top_wwy_t + t.moving_qini_by_all_nt * t.all_top_wwy_t) * 2 + t.moving_qini_by_top_nt * (t.moving_qini_by_top_nt * t.top_top_ww_t + t.moving_qini_by_all_nt * t.all_top_ww_t * 2) + t.moving_qini_by_top_yc * (t.moving_qini_by_top_yc * t.top_top_wwyy_c + (t.moving_qini_by_top_nc * t.top_top_wwy_c + t.moving_qini_by_all_nc * t.all_top_wwy_c) * 2) + t.moving_qini_by_top_nc * (t.moving_qini_by_top_nc * t.top_top_ww_c + t.moving_qini_by_all_nc * t.all_top_ww_c * 2) + t.moving_qini_by_all_nt * (t.moving_qini_by_all_nt * t.total_ww_t) + t.moving_qini_by_all_nc * (t.moving_qini_by_all_nc * t.total_ww_c) - t.moving_qini * t.moving_qini / NULLIF(t.total_n_t + t.total_n_c, 0))) END
 {%- endif %}
 {%- if not metrics and uplift %}
   END AS qini_se,
@@ -6765,13 +6837,13 @@ SELECT
   CASE
 {%- endif %}
 {%- if not metrics and inverse_chance %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.moving_rest_by_all_yt * (t.moving_rest_by_all_yt * t.total_wwvvyy_t + (t.moving_rest_by_top_yt * t.all_top_wwvvyy_t + t.moving_rest_by_all_nt * t.total_wwvvy_t + t.moving_rest_by_top_nt * t.all_top_wwvvy_t + t.moving_rest_by_top_dt * t.all_top_wwvy_t + t.moving_rest_by_all_dt * t.total_wwvy_t) * 2) + t.moving_rest_by_top_yt * (t.moving_rest_by_top_yt * t.top_top_wwvvyy_t + (t.moving_rest_by_all_nt * t.all_top_wwvvy_t + t.moving_rest_by_top_nt * t.top_top_wwvvy_t + t.moving_rest_by_top_dt * t.top_top_wwvy_t + t.moving_rest_by_all_dt * t.all_top_wwvy_t) * 2) + t.moving_rest_by_all_nt * (t.moving_rest_by_all_nt * t.total_wwvv_t + (t.moving_rest_by_top_nt * t.all_top_wwvv_t + t.moving_rest_by_top_dt * t.all_top_wwv_t + t.moving_rest_by_all_dt * t.total_wwv_t) * 2) + t.moving_rest_by_top_nt * (t.moving_rest_by_top_nt * t.top_top_wwvv_t + (t.moving_rest_by_top_dt * t.top_top_wwv_t + t.moving_rest_by_all_dt * t.all_top_wwv_t) * 2) + t.moving_rest_by_all_yc * (t.moving_rest_by_all_yc * t.total_wwvvyy_c + (t.moving_rest_by_top_yc * t.all_top_wwvvyy_c + t.moving_rest_by_all_nc * t.total_wwvvy_c + t.moving_rest_by_top_nc * t.all_top_wwvvy_c + t.moving_rest_by_top_dc * t.all_top_wwvy_c + t.moving_rest_by_all_dc * t.total_wwvy_c) * 2) + t.moving_rest_by_top_yc * (t.moving_rest_by_top_yc * t.top_top_wwvvyy_c + (t.moving_rest_by_all_nc * t.all_top_wwvvy_c + t.moving_rest_by_top_nc * t.top_top_wwvvy_c + t.moving_rest_by_top_dc * t.top_top_wwvy_c + t.moving_rest_by_all_dc * t.all_top_wwvy_c) * 2) + t.moving_rest_by_all_nc * (t.moving_rest_by_all_nc * t.total_wwvv_c + (t.moving_rest_by_top_nc * t.all_top_wwvv_c + t.moving_rest_by_top_dc * t.all_top_wwv_c + t.moving_rest_by_all_dc * t.total_wwv_c) * 2) + t.moving_rest_by_top_nc * (t.moving_rest_by_top_nc * t.top_top_wwvv_c + (t.moving_rest_by_top_dc * t.top_top_wwv_c + t.moving_rest_by_all_dc * t.all_top_wwv_c) * 2) + t.moving_rest_by_top_dt * (t.moving_rest_by_top_dt * t.top_top_ww_t + t.moving_rest_by_all_dt * t.all_top_ww_t * 2) + t.moving_rest_by_top_dc * (t.moving_rest_by_top_dc * t.top_top_ww_c + t.moving_rest_by_all_dc * t.all_top_ww_c * 2) + t.moving_rest_by_all_dt * (t.moving_rest_by_all_dt * t.total_ww_t) + t.moving_rest_by_all_dc * (t.moving_rest_by_all_dc * t.total_ww_c))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.moving_rest_by_all_yt * (t.moving_rest_by_all_yt * t.total_wwvvyy_t + (t.moving_rest_by_top_yt * t.all_top_wwvvyy_t + t.moving_rest_by_all_nt * t.total_wwvvy_t + t.moving_rest_by_top_nt * t.all_top_wwvvy_t + t.moving_rest_by_top_dt * t.all_top_wwvy_t + t.moving_rest_by_all_dt * t.total_wwvy_t) * 2) + t.moving_rest_by_top_yt * (t.moving_rest_by_top_yt * t.top_top_wwvvyy_t + (t.moving_rest_by_all_nt * t.all_top_wwvvy_t + t.moving_rest_by_top_nt * t.top_top_wwvvy_t + t.moving_rest_by_top_dt * t.top_top_wwvy_t + t.moving_rest_by_all_dt * t.all_top_wwvy_t) * 2) + t.moving_rest_by_all_nt * (t.moving_rest_by_all_nt * t.total_wwvv_t + (t.moving_rest_by_top_nt * t.all_top_wwvv_t + t.moving_rest_by_top_dt * t.all_top_wwv_t + t.moving_rest_by_all_dt * t.total_wwv_t) * 2) + t.moving_rest_by_top_nt * (t.moving_rest_by_top_nt * t.top_top_wwvv_t + (t.moving_rest_by_top_dt * t.top_top_wwv_t + t.moving_rest_by_all_dt * t.all_top_wwv_t) * 2) + t.moving_rest_by_all_yc * (t.moving_rest_by_all_yc * t.total_wwvvyy_c + (t.moving_rest_by_top_yc * t.all_top_wwvvyy_c + t.moving_rest_by_all_nc * t.total_wwvvy_c + t.moving_rest_by_top_nc * t.all_top_wwvvy_c + t.moving_rest_by_top_dc * t.all_top_wwvy_c + t.moving_rest_by_all_dc * t.total_wwvy_c) * 2) + t.moving_rest_by_top_yc * (t.moving_rest_by_top_yc * t.top_top_wwvvyy_c + (t.moving_rest_by_all_nc * t.all_top_wwvvy_c + t.moving_rest_by_top_nc * t.top_top_wwvvy_c + t.moving_rest_by_top_dc * t.top_top_wwvy_c + t.moving_rest_by_all_dc * t.all_top_wwvy_c) * 2) + t.moving_rest_by_all_nc * (t.moving_rest_by_all_nc * t.total_wwvv_c + (t.moving_rest_by_top_nc * t.all_top_wwvv_c + t.moving_rest_by_top_dc * t.all_top_wwv_c + t.moving_rest_by_all_dc * t.total_wwv_c) * 2) + t.moving_rest_by_top_nc * (t.moving_rest_by_top_nc * t.top_top_wwvv_c + (t.moving_rest_by_top_dc * t.top_top_wwv_c + t.moving_rest_by_all_dc * t.all_top_wwv_c) * 2) + t.moving_rest_by_top_dt * (t.moving_rest_by_top_dt * t.top_top_ww_t + t.moving_rest_by_all_dt * t.all_top_ww_t * 2) + t.moving_rest_by_top_dc * (t.moving_rest_by_top_dc * t.top_top_ww_c + t.moving_rest_by_all_dc * t.all_top_ww_c * 2) + t.moving_rest_by_all_dt * (t.moving_rest_by_all_dt * t.total_ww_t) + t.moving_rest_by_all_dc * (t.moving_rest_by_all_dc * t.total_ww_c))) END
 {%- elif not metrics and uplift and not binary_sums and not weighted %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.moving_rest_by_all_yt * (t.moving_rest_by_all_yt * t.total_yy_t + (t.moving_rest_by_top_yt * t.all_top_yy_t + t.moving_rest_by_all_nt * t.total_y_t + t.moving_rest_by_top_nt * t.all_top_y_t) * 2) + t.moving_rest_by_top_yt * (t.moving_rest_by_top_yt * t.top_top_yy_t + (t.moving_rest_by_all_nt * t.all_top_y_t + t.moving_rest_by_top_nt * t.top_top_y_t) * 2) + t.moving_rest_by_all_nt * (t.moving_rest_by_all_nt * t.total_n_t + t.moving_rest_by_top_nt * t.all_top_n_t * 2) + t.moving_rest_by_top_nt * (t.moving_rest_by_top_nt * t.top_top_n_t) + t.moving_rest_by_all_yc * (t.moving_rest_by_all_yc * t.total_yy_c + (t.moving_rest_by_top_yc * t.all_top_yy_c + t.moving_rest_by_all_nc * t.total_y_c + t.moving_rest_by_top_nc * t.all_top_y_c) * 2) + t.moving_rest_by_top_yc * (t.moving_rest_by_top_yc * t.top_top_yy_c + (t.moving_rest_by_all_nc * t.all_top_y_c + t.moving_rest_by_top_nc * t.top_top_y_c) * 2) + t.moving_rest_by_all_nc * (t.moving_rest_by_all_nc * t.total_n_c + t.moving_rest_by_top_nc * t.all_top_n_c * 2) + t.moving_rest_by_top_nc * (t.moving_rest_by_top_nc * t.top_top_n_c))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.moving_rest_by_all_yt * (t.moving_rest_by_all_yt * t.total_yy_t + (t.moving_rest_by_top_yt * t.all_top_yy_t + t.moving_rest_by_all_nt * t.total_y_t + t.moving_rest_by_top_nt * t.all_top_y_t) * 2) + t.moving_rest_by_top_yt * (t.moving_rest_by_top_yt * t.top_top_yy_t + (t.moving_rest_by_all_nt * t.all_top_y_t + t.moving_rest_by_top_nt * t.top_top_y_t) * 2) + t.moving_rest_by_all_nt * (t.moving_rest_by_all_nt * t.total_n_t + t.moving_rest_by_top_nt * t.all_top_n_t * 2) + t.moving_rest_by_top_nt * (t.moving_rest_by_top_nt * t.top_top_n_t) + t.moving_rest_by_all_yc * (t.moving_rest_by_all_yc * t.total_yy_c + (t.moving_rest_by_top_yc * t.all_top_yy_c + t.moving_rest_by_all_nc * t.total_y_c + t.moving_rest_by_top_nc * t.all_top_y_c) * 2) + t.moving_rest_by_top_yc * (t.moving_rest_by_top_yc * t.top_top_yy_c + (t.moving_rest_by_all_nc * t.all_top_y_c + t.moving_rest_by_top_nc * t.top_top_y_c) * 2) + t.moving_rest_by_all_nc * (t.moving_rest_by_all_nc * t.total_n_c + t.moving_rest_by_top_nc * t.all_top_n_c * 2) + t.moving_rest_by_top_nc * (t.moving_rest_by_top_nc * t.top_top_n_c))) END
 {%- elif not metrics and uplift and binary_sums %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.moving_rest_by_all_yt * (t.moving_rest_by_all_yt * t.total_y_t + (t.moving_rest_by_top_yt * t.all_top_y_t + t.moving_rest_by_all_nt * t.total_y_t + t.moving_rest_by_top_nt * t.all_top_y_t) * 2) + t.moving_rest_by_top_yt * (t.moving_rest_by_top_yt * t.top_top_y_t + (t.moving_rest_by_all_nt * t.all_top_y_t + t.moving_rest_by_top_nt * t.top_top_y_t) * 2) + t.moving_rest_by_all_nt * (t.moving_rest_by_all_nt * t.total_n_t + t.moving_rest_by_top_nt * t.all_top_n_t * 2) + t.moving_rest_by_top_nt * (t.moving_rest_by_top_nt * t.top_top_n_t) + t.moving_rest_by_all_yc * (t.moving_rest_by_all_yc * t.total_y_c + (t.moving_rest_by_top_yc * t.all_top_y_c + t.moving_rest_by_all_nc * t.total_y_c + t.moving_rest_by_top_nc * t.all_top_y_c) * 2) + t.moving_rest_by_top_yc * (t.moving_rest_by_top_yc * t.top_top_y_c + (t.moving_rest_by_all_nc * t.all_top_y_c + t.moving_rest_by_top_nc * t.top_top_y_c) * 2) + t.moving_rest_by_all_nc * (t.moving_rest_by_all_nc * t.total_n_c + t.moving_rest_by_top_nc * t.all_top_n_c * 2) + t.moving_rest_by_top_nc * (t.moving_rest_by_top_nc * t.top_top_n_c))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.moving_rest_by_all_yt * (t.moving_rest_by_all_yt * t.total_y_t + (t.moving_rest_by_top_yt * t.all_top_y_t + t.moving_rest_by_all_nt * t.total_y_t + t.moving_rest_by_top_nt * t.all_top_y_t) * 2) + t.moving_rest_by_top_yt * (t.moving_rest_by_top_yt * t.top_top_y_t + (t.moving_rest_by_all_nt * t.all_top_y_t + t.moving_rest_by_top_nt * t.top_top_y_t) * 2) + t.moving_rest_by_all_nt * (t.moving_rest_by_all_nt * t.total_n_t + t.moving_rest_by_top_nt * t.all_top_n_t * 2) + t.moving_rest_by_top_nt * (t.moving_rest_by_top_nt * t.top_top_n_t) + t.moving_rest_by_all_yc * (t.moving_rest_by_all_yc * t.total_y_c + (t.moving_rest_by_top_yc * t.all_top_y_c + t.moving_rest_by_all_nc * t.total_y_c + t.moving_rest_by_top_nc * t.all_top_y_c) * 2) + t.moving_rest_by_top_yc * (t.moving_rest_by_top_yc * t.top_top_y_c + (t.moving_rest_by_all_nc * t.all_top_y_c + t.moving_rest_by_top_nc * t.top_top_y_c) * 2) + t.moving_rest_by_all_nc * (t.moving_rest_by_all_nc * t.total_n_c + t.moving_rest_by_top_nc * t.all_top_n_c * 2) + t.moving_rest_by_top_nc * (t.moving_rest_by_top_nc * t.top_top_n_c))) END
 {%- elif not metrics and uplift and not inverse_chance and weighted %}
-  WHEN t.problem = 0 THEN CASE WHEN t.too_few = 0 THEN SQRT(ABS(t.moving_rest_by_all_yt * (t.moving_rest_by_all_yt * t.total_wwyy_t + (t.moving_rest_by_top_yt * t.all_top_wwyy_t + t.moving_rest_by_all_nt * t.total_wwy_t + t.moving_rest_by_top_nt * t.all_top_wwy_t) * 2) + t.moving_rest_by_top_yt * (t.moving_rest_by_top_yt * t.top_top_wwyy_t + (t.moving_rest_by_all_nt * t.all_top_wwy_t + t.moving_rest_by_top_nt * t.top_top_wwy_t) * 2) + t.moving_rest_by_all_nt * (t.moving_rest_by_all_nt * t.total_ww_t + t.moving_rest_by_top_nt * t.all_top_ww_t * 2) + t.moving_rest_by_top_nt * (t.moving_rest_by_top_nt * t.top_top_ww_t) + t.moving_rest_by_all_yc * (t.moving_rest_by_all_yc * t.total_wwyy_c + (t.moving_rest_by_top_yc * t.all_top_wwyy_c + t.moving_rest_by_all_nc * t.total_wwy_c + t.moving_rest_by_top_nc * t.all_top_wwy_c) * 2) + t.moving_rest_by_top_yc * (t.moving_rest_by_top_yc * t.top_top_wwyy_c + (t.moving_rest_by_all_nc * t.all_top_wwy_c + t.moving_rest_by_top_nc * t.top_top_wwy_c) * 2) + t.moving_rest_by_all_nc * (t.moving_rest_by_all_nc * t.total_ww_c + t.moving_rest_by_top_nc * t.all_top_ww_c * 2) + t.moving_rest_by_top_nc * (t.moving_rest_by_top_nc * t.top_top_ww_c))) END
+  WHEN t.problem = 0 THEN CASE WHEN t.se_note = 0 THEN SQRT(ABS(t.moving_rest_by_all_yt * (t.moving_rest_by_all_yt * t.total_wwyy_t + (t.moving_rest_by_top_yt * t.all_top_wwyy_t + t.moving_rest_by_all_nt * t.total_wwy_t + t.moving_rest_by_top_nt * t.all_top_wwy_t) * 2) + t.moving_rest_by_top_yt * (t.moving_rest_by_top_yt * t.top_top_wwyy_t + (t.moving_rest_by_all_nt * t.all_top_wwy_t + t.moving_rest_by_top_nt * t.top_top_wwy_t) * 2) + t.moving_rest_by_all_nt * (t.moving_rest_by_all_nt * t.total_ww_t + t.moving_rest_by_top_nt * t.all_top_ww_t * 2) + t.moving_rest_by_top_nt * (t.moving_rest_by_top_nt * t.top_top_ww_t) + t.moving_rest_by_all_yc * (t.moving_rest_by_all_yc * t.total_wwyy_c + (t.moving_rest_by_top_yc * t.all_top_wwyy_c + t.moving_rest_by_all_nc * t.total_wwy_c + t.moving_rest_by_top_nc * t.all_top_wwy_c) * 2) + t.moving_rest_by_top_yc * (t.moving_rest_by_top_yc * t.top_top_wwyy_c + (t.moving_rest_by_all_nc * t.all_top_wwy_c + t.moving_rest_by_top_nc * t.top_top_wwy_c) * 2) + t.moving_rest_by_all_nc * (t.moving_rest_by_all_nc * t.total_ww_c + t.moving_rest_by_top_nc * t.all_top_ww_c * 2) + t.moving_rest_by_top_nc * (t.moving_rest_by_top_nc * t.top_top_ww_c))) END
 {%- endif %}
 {%- if not metrics and uplift %}
   END AS rest_uplift_se,
@@ -6796,6 +6868,16 @@ ORDER BY t.model, t.metric
 {%- elif paired and by %}
 ORDER BY @each_key<<t.#, >>t.model, t.metric
 {%- endif %}
+
+{%- elif step == 'wm_row_ranks' %}
+(
+SELECT
+  t.score AS score,
+  t.outcome AS outcome,
+  @to_double<<RANK() OVER (ORDER BY t.score DESC) - 1>> AS above,
+  CUME_DIST() OVER (ORDER BY t.score DESC) AS share,
+FROM wm_scored AS t
+WHERE t.reason < 1
 
 {%- elif step == 'wm_row_terms' %}
 (
@@ -7056,7 +7138,7 @@ ON t.model = r.model
 {%- if paired and by %}
 AND t.model = r.model
 {%- endif %}
-{%- if paired or by %}
+{%- if by or paired %}
 AND t.cell = r.cell
 {%- endif %}
 AND t.parent = r.parent
@@ -7072,17 +7154,10 @@ SELECT
   t.score AS score,
   LEAD(t.score) OVER () AS next_score,
 {%- endif %}
-{%- if not uplift and not weighted and streamed %}
-  @to_double<<ROW_NUMBER() OVER () - 1 + 1>> AS cum_n,
-  @to_double<<SUM(t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_y,
-{%- elif not uplift and not weighted and not streamed %}
-  t.offset_n + SUM(t.n) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_n,
-  t.offset_y + SUM(t.y) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y,
-{%- elif uplift and not weighted and streamed %}
-  @to_double<<SUM(t.treated) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_n_t,
-  @to_double<<SUM(t.treated * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_y_t,
-  @to_double<<SUM(1 - t.treated) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_n_c,
-  @to_double<<SUM((1 - t.treated) * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_y_c,
+{%- if uplift and not weighted and streamed %}
+  SUM(t.treated) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_n_t,
+  SUM(t.treated * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y_t,
+  @to_double<<ROW_NUMBER() OVER () - 1 + 1>> - SUM(t.treated) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_n_c,
 {%- elif uplift and not weighted and not streamed %}
   t.offset_n_t + SUM(t.n_t) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_n_t,
   t.offset_y_t + SUM(t.y_t) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y_t,
@@ -7090,8 +7165,11 @@ SELECT
   t.offset_y_c + SUM(t.y_c) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y_c,
 {%- endif %}
 {%- if uplift and not binary_sums and not weighted and streamed %}
-  @to_double<<SUM(t.treated * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_yy_t,
-  @to_double<<SUM((1 - t.treated) * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_yy_c,
+  SUM((1 - t.treated) * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y_c,
+  SUM(t.treated * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_yy_t,
+  SUM((1 - t.treated) * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_yy_c,
+{%- elif uplift and binary_sums and streamed %}
+  SUM(t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) - SUM(t.treated * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y_c,
 {%- elif not streamed %}
   t.*,
 {%- endif %}
@@ -7099,59 +7177,65 @@ SELECT
   t.offset_w_t + SUM(t.w_t) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w_t,
   t.offset_w_c + SUM(t.w_c) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w_c,
 {%- elif uplift and weighted and streamed %}
-  @to_double<<SUM(t.repeats * t.treated * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_w_t,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_w_c,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_ww_t,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_ww_c,
+  SUM(t.repeats * t.treated * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w_t,
+  SUM(t.repeats * (1 - t.treated) * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w_c,
+  SUM(t.repeats * t.treated * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_ww_t,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_ww_c,
 {%- endif %}
 {%- if uplift and not inverse_chance and weighted and not streamed %}
   t.offset_wy_t + SUM(t.wy_t) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy_t,
   t.offset_wy_c + SUM(t.wy_c) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy_c,
 {%- elif uplift and not inverse_chance and weighted and streamed %}
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wy_t,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wy_c,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwy_t,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.weight * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwyy_t,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwy_c,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwyy_c,
+  SUM(t.repeats * t.treated * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy_t,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy_c,
+  SUM(t.repeats * t.treated * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwy_t,
+  SUM(t.repeats * t.treated * t.weight * t.weight * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwyy_t,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwy_c,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwyy_c,
 {%- elif exposure and not streamed %}
   t.offset_we + SUM(t.we) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_we,
 {%- elif exposure and streamed %}
-  @to_double<<SUM(t.repeats * t.weight * t.exposure) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_we,
+  SUM(t.repeats * t.weight * t.exposure) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_we,
 {%- endif %}
 {%- if not uplift and weighted and not streamed %}
   t.offset_wy + SUM(t.wy) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy,
 {%- elif not uplift and weighted and streamed %}
-  @to_double<<SUM(t.repeats * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wy,
+  SUM(t.repeats * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy,
 {%- elif inverse_chance and not streamed %}
   t.offset_wv_t + SUM(t.wv_t) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wv_t,
   t.offset_wvy_t + SUM(t.wvy_t) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wvy_t,
   t.offset_wv_c + SUM(t.wv_c) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wv_c,
   t.offset_wvy_c + SUM(t.wvy_c) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wvy_c,
 {%- elif inverse_chance and streamed %}
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wv_t,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wvy_t,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wv_c,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wvy_c,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwvv_t,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwvvy_t,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwv_t,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance * t.inverse_chance * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwvvyy_t,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwvy_t,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwvv_c,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwvvy_c,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwv_c,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.inverse_chance * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwvvyy_c,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwvy_c,
+  SUM(t.repeats * t.treated * t.weight * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wv_t,
+  SUM(t.repeats * t.treated * t.weight * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wvy_t,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wv_c,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wvy_c,
+  SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvv_t,
+  SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvvy_t,
+  SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwv_t,
+  SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance * t.inverse_chance * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvvyy_t,
+  SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvy_t,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvv_c,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvvy_c,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwv_c,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.inverse_chance * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvvyy_c,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvy_c,
+{%- elif not uplift and not weighted and not streamed %}
+  t.offset_n + SUM(t.n) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_n,
+  t.offset_y + SUM(t.y) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y,
+{%- elif not uplift and not weighted and streamed %}
+  @to_double<<ROW_NUMBER() OVER () - 1 + 1>> AS cum_n,
+  SUM(t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y,
 {%- endif %}
 {%- if not uplift and weighted and not exposure and not streamed %}
   t.offset_w + SUM(t.w) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w,
 {%- elif not uplift and weighted and not exposure and streamed %}
-  @to_double<<SUM(t.repeats * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_w,
+  SUM(t.repeats * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w,
 {%- endif %}
 {%- if not uplift and not perfect and weighted and streamed %}
-  @to_double<<SUM(t.repeats * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_ww,
-  @to_double<<SUM(t.repeats * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwy,
+  SUM(t.repeats * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_ww,
+  SUM(t.repeats * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwy,
 {%- endif %}
 {%- if streamed %}
 FROM wm_sorted AS t
@@ -7169,25 +7253,25 @@ SELECT
 {%- if exposure and not streamed %}
   t.offset_we + SUM(t.we) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_we,
 {%- elif exposure and streamed %}
-  @to_double<<SUM(t.repeats * t.weight * t.exposure) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_we,
-  @to_double<<SUM(t.repeats * t.weight * t.weight * t.exposure * t.exposure) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwee,
-  @to_double<<SUM(t.repeats * t.weight * t.weight * t.exposure * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwey,
-  @to_double<<SUM(t.repeats * t.weight * t.exposure * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wep,
+  SUM(t.repeats * t.weight * t.exposure) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_we,
+  SUM(t.repeats * t.weight * t.weight * t.exposure * t.exposure) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwee,
+  SUM(t.repeats * t.weight * t.weight * t.exposure * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwey,
+  SUM(t.repeats * t.weight * t.exposure * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wep,
 {%- endif %}
 {%- if weighted and not streamed %}
   t.offset_wy + SUM(t.wy) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy,
 {%- elif weighted and streamed %}
-  @to_double<<SUM(t.repeats * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wy,
-  @to_double<<SUM(t.repeats * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_p,
-  @to_double<<SUM(t.repeats * t.weight * t.outcome * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wyp,
-  @to_double<<SUM(t.repeats * t.perfect_influence * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_pp,
+  SUM(t.repeats * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy,
+  SUM(t.repeats * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_p,
+  SUM(t.repeats * t.weight * t.outcome * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wyp,
+  SUM(t.repeats * t.perfect_influence * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_pp,
 {%- elif not weighted and streamed %}
-  @to_double<<SUM(t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_p,
+  SUM(t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_p,
   @to_double<<ROW_NUMBER() OVER () - 1 + 1>> AS cum_n,
-  @to_double<<SUM(t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_y,
-  @to_double<<SUM(t.perfect_influence * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_pp,
-  @to_double<<SUM(t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_yy,
-  @to_double<<SUM(t.outcome * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_yp,
+  SUM(t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y,
+  SUM(t.perfect_influence * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_pp,
+  SUM(t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_yy,
+  SUM(t.outcome * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_yp,
 {%- else %}
   t.offset_n + SUM(t.n) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_n,
   t.offset_y + SUM(t.y) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y,
@@ -7195,19 +7279,19 @@ SELECT
 {%- if weighted and not exposure and not streamed %}
   t.offset_w + SUM(t.w) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w,
 {%- elif weighted and not exposure and streamed %}
-  @to_double<<SUM(t.repeats * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_w,
-  @to_double<<SUM(t.repeats * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_ww,
-  @to_double<<SUM(t.repeats * t.weight * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wp,
+  SUM(t.repeats * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w,
+  SUM(t.repeats * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_ww,
+  SUM(t.repeats * t.weight * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wp,
 {%- endif %}
 {%- if streamed %}
   t.score AS score,
   LEAD(t.score) OVER () AS next_score,
 {%- endif %}
 {%- if (binary_sums and streamed) or (weighted and not exposure and streamed) %}
-  @to_double<<SUM(t.repeats * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwy,
+  SUM(t.repeats * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwy,
 {%- endif %}
 {%- if not binary_sums and weighted and streamed %}
-  @to_double<<SUM(t.repeats * t.weight * t.weight * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwyy,
+  SUM(t.repeats * t.weight * t.weight * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwyy,
 {%- elif not streamed %}
 FROM wm_with_offsets_2 AS t
 {%- endif %}
@@ -7223,10 +7307,9 @@ SELECT
   LEAD(t.score) OVER () AS next_score,
 {%- endif %}
 {%- if uplift and not weighted and streamed %}
-  @to_double<<SUM(t.treated) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_n_t,
-  @to_double<<SUM(t.treated * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_y_t,
-  @to_double<<SUM(1 - t.treated) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_n_c,
-  @to_double<<SUM((1 - t.treated) * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_y_c,
+  SUM(t.treated) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_n_t,
+  SUM(t.treated * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y_t,
+  @to_double<<ROW_NUMBER() OVER () - 1 + 1>> - SUM(t.treated) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_n_c,
 {%- elif uplift and not weighted and not streamed %}
   t.offset_n_t + SUM(t.n_t) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_n_t,
   t.offset_y_t + SUM(t.y_t) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y_t,
@@ -7234,8 +7317,11 @@ SELECT
   t.offset_y_c + SUM(t.y_c) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y_c,
 {%- endif %}
 {%- if not binary_sums and not weighted and streamed %}
-  @to_double<<SUM(t.treated * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_yy_t,
-  @to_double<<SUM((1 - t.treated) * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_yy_c,
+  SUM((1 - t.treated) * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y_c,
+  SUM(t.treated * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_yy_t,
+  SUM((1 - t.treated) * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_yy_c,
+{%- elif uplift and binary_sums and streamed %}
+  SUM(t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) - SUM(t.treated * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y_c,
 {%- elif not streamed %}
   t.*,
 {%- endif %}
@@ -7243,55 +7329,55 @@ SELECT
   t.offset_w_t + SUM(t.w_t) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w_t,
   t.offset_w_c + SUM(t.w_c) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w_c,
 {%- elif uplift and weighted and streamed %}
-  @to_double<<SUM(t.repeats * t.treated * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_w_t,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_w_c,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_ww_t,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_ww_c,
+  SUM(t.repeats * t.treated * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w_t,
+  SUM(t.repeats * (1 - t.treated) * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w_c,
+  SUM(t.repeats * t.treated * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_ww_t,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_ww_c,
 {%- endif %}
 {%- if uplift and not inverse_chance and weighted and not streamed %}
   t.offset_wy_t + SUM(t.wy_t) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy_t,
   t.offset_wy_c + SUM(t.wy_c) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy_c,
 {%- elif uplift and not inverse_chance and weighted and streamed %}
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wy_t,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wy_c,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwy_t,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.weight * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwyy_t,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwy_c,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwyy_c,
+  SUM(t.repeats * t.treated * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy_t,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy_c,
+  SUM(t.repeats * t.treated * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwy_t,
+  SUM(t.repeats * t.treated * t.weight * t.weight * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwyy_t,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwy_c,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwyy_c,
 {%- elif inverse_chance and not streamed %}
   t.offset_wv_t + SUM(t.wv_t) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wv_t,
   t.offset_wvy_t + SUM(t.wvy_t) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wvy_t,
   t.offset_wv_c + SUM(t.wv_c) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wv_c,
   t.offset_wvy_c + SUM(t.wvy_c) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wvy_c,
 {%- elif inverse_chance and streamed %}
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wv_t,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wvy_t,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wv_c,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wvy_c,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwvv_t,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwvvy_t,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwv_t,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance * t.inverse_chance * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwvvyy_t,
-  @to_double<<SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwvy_t,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwvv_c,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwvvy_c,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwv_c,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.inverse_chance * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwvvyy_c,
-  @to_double<<SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwvy_c,
+  SUM(t.repeats * t.treated * t.weight * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wv_t,
+  SUM(t.repeats * t.treated * t.weight * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wvy_t,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wv_c,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wvy_c,
+  SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvv_t,
+  SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvvy_t,
+  SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwv_t,
+  SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance * t.inverse_chance * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvvyy_t,
+  SUM(t.repeats * t.treated * t.weight * t.weight * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvy_t,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvv_c,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvvy_c,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwv_c,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.inverse_chance * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvvyy_c,
+  SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvy_c,
 {%- elif not uplift and not weighted and not streamed %}
   t.offset_n + SUM(t.n) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_n,
   t.offset_y + SUM(t.y) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y,
 {%- elif not uplift and not weighted and streamed %}
   @to_double<<ROW_NUMBER() OVER () - 1 + 1>> AS cum_n,
-  @to_double<<SUM(t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_y,
+  SUM(t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y,
 {%- elif not uplift and weighted and not streamed %}
   t.offset_w + SUM(t.w) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w,
   t.offset_wy + SUM(t.wy) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy,
 {%- elif not uplift and weighted and streamed %}
-  @to_double<<SUM(t.repeats * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_w,
-  @to_double<<SUM(t.repeats * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wy,
-  @to_double<<SUM(t.repeats * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_ww,
-  @to_double<<SUM(t.repeats * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwy,
+  SUM(t.repeats * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w,
+  SUM(t.repeats * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy,
+  SUM(t.repeats * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_ww,
+  SUM(t.repeats * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwy,
 {%- endif %}
 {%- if streamed %}
 FROM wm_sorted_2_for_# AS t
@@ -7309,25 +7395,25 @@ SELECT
 {%- if exposure and not streamed %}
   t.offset_we + SUM(t.we) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_we,
 {%- elif exposure and streamed %}
-  @to_double<<SUM(t.repeats * t.weight * t.exposure) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_we,
-  @to_double<<SUM(t.repeats * t.weight * t.weight * t.exposure * t.exposure) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwee,
-  @to_double<<SUM(t.repeats * t.weight * t.weight * t.exposure * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwey,
-  @to_double<<SUM(t.repeats * t.weight * t.exposure * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wep,
+  SUM(t.repeats * t.weight * t.exposure) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_we,
+  SUM(t.repeats * t.weight * t.weight * t.exposure * t.exposure) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwee,
+  SUM(t.repeats * t.weight * t.weight * t.exposure * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwey,
+  SUM(t.repeats * t.weight * t.exposure * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wep,
 {%- endif %}
 {%- if weighted and not streamed %}
   t.offset_wy + SUM(t.wy) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy,
 {%- elif weighted and streamed %}
-  @to_double<<SUM(t.repeats * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wy,
-  @to_double<<SUM(t.repeats * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_p,
-  @to_double<<SUM(t.repeats * t.weight * t.outcome * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wyp,
-  @to_double<<SUM(t.repeats * t.perfect_influence * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_pp,
+  SUM(t.repeats * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy,
+  SUM(t.repeats * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_p,
+  SUM(t.repeats * t.weight * t.outcome * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wyp,
+  SUM(t.repeats * t.perfect_influence * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_pp,
 {%- elif not weighted and streamed %}
-  @to_double<<SUM(t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_p,
+  SUM(t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_p,
   @to_double<<ROW_NUMBER() OVER () - 1 + 1>> AS cum_n,
-  @to_double<<SUM(t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_y,
-  @to_double<<SUM(t.perfect_influence * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_pp,
-  @to_double<<SUM(t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_yy,
-  @to_double<<SUM(t.outcome * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_yp,
+  SUM(t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y,
+  SUM(t.perfect_influence * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_pp,
+  SUM(t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_yy,
+  SUM(t.outcome * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_yp,
 {%- else %}
   t.offset_n + SUM(t.n) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_n,
   t.offset_y + SUM(t.y) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y,
@@ -7335,19 +7421,19 @@ SELECT
 {%- if weighted and not exposure and not streamed %}
   t.offset_w + SUM(t.w) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w,
 {%- elif weighted and not exposure and streamed %}
-  @to_double<<SUM(t.repeats * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_w,
-  @to_double<<SUM(t.repeats * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_ww,
-  @to_double<<SUM(t.repeats * t.weight * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wp,
+  SUM(t.repeats * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w,
+  SUM(t.repeats * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_ww,
+  SUM(t.repeats * t.weight * t.perfect_influence) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wp,
 {%- endif %}
 {%- if streamed %}
   t.score AS score,
   LEAD(t.score) OVER () AS next_score,
 {%- endif %}
 {%- if (binary_sums and streamed) or (weighted and not exposure and streamed) %}
-  @to_double<<SUM(t.repeats * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwy,
+  SUM(t.repeats * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwy,
 {%- endif %}
 {%- if not binary_sums and weighted and streamed %}
-  @to_double<<SUM(t.repeats * t.weight * t.weight * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)>> AS cum_wwyy,
+  SUM(t.repeats * t.weight * t.weight * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwyy,
 {%- elif not streamed %}
 FROM wm_with_offsets_3_for_# AS t
 {%- endif %}
@@ -7765,6 +7851,36 @@ GROUP BY t.own_first_bin, t.own_last_bin, @each_stratum<<t.#;; , >>
 {%- else %}
 GROUP BY @each_key<<t.#, >>t.own_first_bin, t.own_last_bin, @each_stratum<<t.#;; , >>
 {%- endif %}
+
+{%- elif step == 'wm_segments' %}
+(
+SELECT
+  t.cum_n,
+  t.cum_y,
+  t.n,
+  t.score,
+  t.total_n,
+  t.total_y,
+  t.y,
+FROM wm_before_responses AS t
+UNION ALL SELECT
+  t.cum_n,
+  t.cum_y,
+  t.n,
+  t.score,
+  t.total_n,
+  t.total_y,
+  t.y,
+FROM wm_tied_with_responses AS t
+UNION ALL SELECT
+  t.cum_n,
+  t.cum_y,
+  t.n,
+  t.score,
+  t.total_n,
+  t.total_y,
+  t.y,
+FROM wm_after_responses AS t
 
 {%- elif step == 'wm_shared_pieces' %}
 {%- if not inner_join %}
@@ -8789,6 +8905,18 @@ FROM wm_curves AS t
 FROM wm_with_stratified AS t
 {%- endif %}
 
+{%- elif step == 'wm_tied_with_responses' %}
+(
+SELECT
+  t.through - t.above AS n,
+  t.y_through - t.y_above AS y,
+  t.through AS cum_n,
+  t.y_through AS cum_y,
+  t.score AS score,
+  t.total_n AS total_n,
+  t.total_y AS total_y,
+FROM wm_response_runs AS t
+
 {%- elif step == 'wm_tilts' %}
 {%- if not inner_join %}
 (
@@ -8957,6 +9085,11 @@ SELECT
 {%- if not binary_sums %}
   -MAX(-t.outcome_min) OVER () AS lowest_outcome,
   MAX(t.outcome_max) OVER () AS highest_outcome,
+{%- endif %}
+{%- if not paired and not binary_sums %}
+  MAX(t.outcome_max) OVER ($$partition$$) + MAX(-t.outcome_min) OVER ($$partition$$) AS outcome_range,
+{%- elif paired and not binary_sums %}
+  MAX(t.outcome_max) OVER (PARTITION BY @each_key<<t.#, >>t.model) + MAX(-t.outcome_min) OVER (PARTITION BY @each_key<<t.#, >>t.model) AS outcome_range,
 {%- endif %}
 {%- if not paired and inverse_chance %}
   SUM(t.wwvv_t) OVER ($$partition$$) AS total_wwvv_t,
@@ -9230,110 +9363,110 @@ SELECT
   t.gini_normalized_gap_square + CASE WHEN t.is_binary = 1 AND TRUE THEN t.gini_normalized_gap_responder_square / NULLIF(t.total_y - 1, 0) + (t.gini_normalized_gap_square - t.gini_normalized_gap_responder_square) / NULLIF(t.total_n - t.total_y - 1, 0) ELSE 0 END AS gini_normalized_gap_variance,
   t.auc_gap_square + CASE WHEN t.is_binary = 1 AND TRUE THEN t.auc_gap_responder_square / NULLIF(t.total_y - 1, 0) + (t.auc_gap_square - t.auc_gap_responder_square) / NULLIF(t.total_n - t.total_y - 1, 0) ELSE 0 END AS auc_gap_variance,
 {%- elif uplift %}
-  CASE WHEN t.total_n_t + t.total_n_c = 0 THEN 4 WHEN t.total_n_t = 0 OR t.total_n_c = 0 THEN 9
+  CASE WHEN t.total_n_t + t.total_n_c = 0 THEN 5 WHEN t.total_n_t = 0 OR t.total_n_c = 0 THEN 10
 {%- endif %}
 {%- if uplift and not inverse_chance and not assume_randomized %}
-  WHEN t.imbalance > GREATEST(t.bins - 1, 1) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) - 3.57e0 / SQRT(ABS(GREATEST(t.bins - 1, 1))) THEN 10
+  WHEN t.imbalance > GREATEST(t.bins - 1, 1) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) - 3.57e0 / SQRT(ABS(GREATEST(t.bins - 1, 1))) THEN 11
 {%- endif %}
 {%- if uplift %}
-  WHEN t.too_few = 1 AND t.is_binary = 1 THEN 1 WHEN t.too_few = 1 THEN 2 ELSE 0 END AS incremental_note,
-  CASE WHEN t.total_n_t + t.total_n_c = 0 THEN 4 WHEN t.total_n_t = 0 OR t.total_n_c = 0 THEN 9
+  WHEN t.se_note > 0 THEN t.se_note ELSE 0 END AS incremental_note,
+  CASE WHEN t.total_n_t + t.total_n_c = 0 THEN 5 WHEN t.total_n_t = 0 OR t.total_n_c = 0 THEN 10
 {%- endif %}
 {%- if uplift and not inverse_chance and not assume_randomized %}
-  WHEN t.imbalance > GREATEST(t.bins - 1, 1) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) - 3.57e0 / SQRT(ABS(GREATEST(t.bins - 1, 1))) THEN 10
+  WHEN t.imbalance > GREATEST(t.bins - 1, 1) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) - 3.57e0 / SQRT(ABS(GREATEST(t.bins - 1, 1))) THEN 11
 {%- endif %}
 {%- if uplift %}
-  WHEN t.too_few = 1 AND t.is_binary = 1 THEN 1 WHEN t.too_few = 1 THEN 2 ELSE 0 END AS qini_area_note,
-  CASE WHEN t.total_n_t + t.total_n_c = 0 THEN 4 WHEN t.total_n_t = 0 OR t.total_n_c = 0 THEN 9
+  WHEN t.se_note > 0 THEN t.se_note ELSE 0 END AS qini_area_note,
+  CASE WHEN t.total_n_t + t.total_n_c = 0 THEN 5 WHEN t.total_n_t = 0 OR t.total_n_c = 0 THEN 10
 {%- endif %}
 {%- if uplift and not inverse_chance and not assume_randomized %}
-  WHEN t.imbalance > GREATEST(t.bins - 1, 1) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) - 3.57e0 / SQRT(ABS(GREATEST(t.bins - 1, 1))) THEN 10
+  WHEN t.imbalance > GREATEST(t.bins - 1, 1) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) - 3.57e0 / SQRT(ABS(GREATEST(t.bins - 1, 1))) THEN 11
 {%- endif %}
 {%- if uplift %}
-  WHEN t.too_few = 1 AND t.is_binary = 1 THEN 1 WHEN t.too_few = 1 THEN 2 ELSE 0 END AS qini_note,
-  CASE WHEN t.total_n_t + t.total_n_c = 0 THEN 4 WHEN t.total_n_t = 0 OR t.total_n_c = 0 THEN 9
+  WHEN t.se_note > 0 THEN t.se_note ELSE 0 END AS qini_note,
+  CASE WHEN t.total_n_t + t.total_n_c = 0 THEN 5 WHEN t.total_n_t = 0 OR t.total_n_c = 0 THEN 10
 {%- endif %}
 {%- if uplift and not inverse_chance and not assume_randomized %}
-  WHEN t.imbalance > GREATEST(t.bins - 1, 1) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) - 3.57e0 / SQRT(ABS(GREATEST(t.bins - 1, 1))) THEN 10
+  WHEN t.imbalance > GREATEST(t.bins - 1, 1) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) - 3.57e0 / SQRT(ABS(GREATEST(t.bins - 1, 1))) THEN 11
 {%- endif %}
 {%- if uplift %}
-  WHEN t.is_binary = 0 THEN 8 WHEN t.parts_incremental <= t.parts_helped * 1e-12 THEN 11 WHEN t.too_few = 1 AND t.is_binary = 1 THEN 1 WHEN t.too_few = 1 THEN 2 WHEN t.z * t.z * t.qini_zero_downlift_effect_wobble >= 1 THEN 3 WHEN t.z * t.z * t.qini_zero_downlift_wobble >= 1 THEN 3 ELSE 0 END AS qini_zero_downlift_note,
-  CASE WHEN t.total_n_t + t.total_n_c = 0 THEN 4 WHEN t.total_n_t = 0 OR t.total_n_c = 0 THEN 9
+  WHEN t.is_binary = 0 THEN 9 WHEN t.parts_incremental <= t.parts_helped * 1e-12 THEN 12 WHEN t.se_note > 0 THEN t.se_note WHEN t.z * t.z * t.qini_zero_downlift_effect_wobble >= 1 THEN 4 WHEN t.z * t.z * t.qini_zero_downlift_wobble >= 1 THEN 4 ELSE 0 END AS qini_zero_downlift_note,
+  CASE WHEN t.total_n_t + t.total_n_c = 0 THEN 5 WHEN t.total_n_t = 0 OR t.total_n_c = 0 THEN 10
 {%- endif %}
 {%- if uplift and not inverse_chance and not assume_randomized %}
-  WHEN t.imbalance > GREATEST(t.bins - 1, 1) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) - 3.57e0 / SQRT(ABS(GREATEST(t.bins - 1, 1))) THEN 10
+  WHEN t.imbalance > GREATEST(t.bins - 1, 1) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) - 3.57e0 / SQRT(ABS(GREATEST(t.bins - 1, 1))) THEN 11
 {%- endif %}
 {%- if uplift %}
-  WHEN t.is_binary = 0 THEN 8 WHEN t.optima_downlift <= 0 THEN 12 WHEN t.too_few = 1 AND t.is_binary = 1 THEN 1 WHEN t.too_few = 1 THEN 2 ELSE 0 END AS qini_with_downlift_note,
-  CASE WHEN t.total_n_t + t.total_n_c = 0 THEN 4 WHEN t.total_n_t = 0 OR t.total_n_c = 0 THEN 9
+  WHEN t.is_binary = 0 THEN 9 WHEN t.optima_downlift <= 0 THEN 13 WHEN t.se_note > 0 THEN t.se_note ELSE 0 END AS qini_with_downlift_note,
+  CASE WHEN t.total_n_t + t.total_n_c = 0 THEN 5 WHEN t.total_n_t = 0 OR t.total_n_c = 0 THEN 10
 {%- endif %}
 {%- if uplift and not inverse_chance and not assume_randomized %}
-  WHEN t.imbalance > GREATEST(t.bins - 1, 1) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) - 3.57e0 / SQRT(ABS(GREATEST(t.bins - 1, 1))) THEN 10
+  WHEN t.imbalance > GREATEST(t.bins - 1, 1) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) - 3.57e0 / SQRT(ABS(GREATEST(t.bins - 1, 1))) THEN 11
 {%- endif %}
 {%- if uplift %}
-  WHEN t.too_few = 1 AND t.is_binary = 1 THEN 1 WHEN t.too_few = 1 THEN 2 ELSE 0 END AS auuc_note,
+  WHEN t.se_note > 0 THEN t.se_note ELSE 0 END AS auuc_note,
 {%- else %}
-  CASE WHEN t.total_n = 0 THEN 4
+  CASE WHEN t.total_n = 0 THEN 5
 {%- endif %}
 {%- if not uplift and not weighted %}
-  WHEN t.total_y <= 0 THEN 5
+  WHEN t.total_y <= 0 THEN 6
 {%- elif not uplift and weighted %}
-  WHEN t.total_wy <= 0 THEN 5
+  WHEN t.total_wy <= 0 THEN 6
 {%- endif %}
 {%- if not uplift %}
-  WHEN t.too_few = 1 AND t.is_binary = 1 THEN 1 WHEN t.too_few = 1 THEN 2 ELSE 0 END AS gini_note,
-  CASE WHEN t.total_n = 0 THEN 4
+  WHEN t.se_note > 0 THEN t.se_note ELSE 0 END AS gini_note,
+  CASE WHEN t.total_n = 0 THEN 5
 {%- endif %}
 {%- if not uplift and not weighted %}
-  WHEN t.total_y <= 0 THEN 5
+  WHEN t.total_y <= 0 THEN 6
 {%- elif not uplift and weighted %}
-  WHEN t.total_wy <= 0 THEN 5
+  WHEN t.total_wy <= 0 THEN 6
 {%- endif %}
 {%- if not exact and not uplift and not exposure %}
-  WHEN NOT (t.is_binary = 1 AND TRUE) THEN 7
+  WHEN NOT (t.is_binary = 1 AND TRUE) THEN 8
 {%- elif not exact and exposure %}
-  WHEN NOT (t.is_binary = 1 AND FALSE) THEN 7
+  WHEN NOT (t.is_binary = 1 AND FALSE) THEN 8
 {%- endif %}
 {%- if not uplift %}
-  WHEN t.parts_perfect < 1e-13 THEN 6 WHEN t.too_few = 1 AND t.is_binary = 1 THEN 1 WHEN t.too_few = 1 THEN 2 ELSE 0 END AS gini_normalized_note,
+  WHEN t.parts_perfect < 1e-13 THEN 7 WHEN t.se_note > 0 THEN t.se_note ELSE 0 END AS gini_normalized_note,
 {%- endif %}
 {%- if exact and not uplift %}
-  CASE WHEN t.total_n = 0 THEN 4
+  CASE WHEN t.total_n = 0 THEN 5
 {%- endif %}
 {%- if exact and not uplift and not weighted %}
-  WHEN t.total_y <= 0 THEN 5
+  WHEN t.total_y <= 0 THEN 6
 {%- elif exact and not uplift and weighted %}
-  WHEN t.total_wy <= 0 THEN 5
+  WHEN t.total_wy <= 0 THEN 6
 {%- endif %}
 {%- if exact and exposure %}
-  WHEN NOT (t.is_binary = 1 AND FALSE) THEN 8
+  WHEN NOT (t.is_binary = 1 AND FALSE) THEN 9
 {%- elif exact and not uplift and not exposure %}
-  WHEN NOT (t.is_binary = 1 AND TRUE) THEN 8
+  WHEN NOT (t.is_binary = 1 AND TRUE) THEN 9
 {%- endif %}
 {%- if exact and not uplift %}
-  WHEN t.parts_perfect < 1e-13 THEN 6 WHEN t.too_few = 1 AND t.is_binary = 1 THEN 1 WHEN t.too_few = 1 THEN 2 ELSE 0 END AS auc_note,
-  CASE WHEN t.total_n = 0 THEN 4
+  WHEN t.parts_perfect < 1e-13 THEN 7 WHEN t.se_note > 0 THEN t.se_note ELSE 0 END AS auc_note,
+  CASE WHEN t.total_n = 0 THEN 5
 {%- endif %}
 {%- if exact and not uplift and not weighted %}
-  WHEN t.total_y <= 0 THEN 5
+  WHEN t.total_y <= 0 THEN 6
 {%- elif exact and not uplift and weighted %}
-  WHEN t.total_wy <= 0 THEN 5
+  WHEN t.total_wy <= 0 THEN 6
 {%- endif %}
 {%- if exact and exposure %}
-  WHEN NOT (t.is_binary = 1 AND FALSE) THEN 8
+  WHEN NOT (t.is_binary = 1 AND FALSE) THEN 9
 {%- elif exact and not uplift and not exposure %}
-  WHEN NOT (t.is_binary = 1 AND TRUE) THEN 8
+  WHEN NOT (t.is_binary = 1 AND TRUE) THEN 9
 {%- endif %}
 {%- if exact and not uplift %}
-  WHEN t.parts_perfect < 1e-13 THEN 6 ELSE 0 END AS ks_note,
+  WHEN t.parts_perfect < 1e-13 THEN 7 ELSE 0 END AS ks_note,
 {%- elif exact and uplift %}
-  CASE WHEN t.total_n_t + t.total_n_c = 0 THEN 4 WHEN t.total_n_t = 0 OR t.total_n_c = 0 THEN 9
+  CASE WHEN t.total_n_t + t.total_n_c = 0 THEN 5 WHEN t.total_n_t = 0 OR t.total_n_c = 0 THEN 10
 {%- endif %}
 {%- if exact and uplift and not inverse_chance and not assume_randomized %}
-  WHEN t.imbalance > GREATEST(t.bins - 1, 1) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) - 3.57e0 / SQRT(ABS(GREATEST(t.bins - 1, 1))) THEN 10
+  WHEN t.imbalance > GREATEST(t.bins - 1, 1) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) * (1 - 0.2222222222222222e0 / GREATEST(t.bins - 1, 1) + SQRT(ABS(0.2222222222222222e0 / GREATEST(t.bins - 1, 1))) * 4.753424e0) - 3.57e0 / SQRT(ABS(GREATEST(t.bins - 1, 1))) THEN 11
 {%- endif %}
 {%- if exact and uplift %}
-  WHEN t.too_few = 1 AND t.is_binary = 1 THEN 1 WHEN t.too_few = 1 THEN 2 ELSE 0 END AS autoc_note,
+  WHEN t.se_note > 0 THEN t.se_note ELSE 0 END AS autoc_note,
 {%- endif %}
 FROM wm_squares AS t
 
@@ -9370,15 +9503,29 @@ SELECT
   ELSE 0 END AS problem,
   CASE
 {%- if uplift and not binary_sums %}
-  WHEN t.total_z_t < 9.5e0 OR t.is_binary = 1 AND t.total_n_t - t.total_z_t < 9.5e0 OR t.total_z_c < 9.5e0 OR t.is_binary = 1 AND t.total_n_c - t.total_z_c < 9.5e0 THEN 1
+  WHEN (t.total_z_t < 9.5e0 OR t.is_binary = 1 AND t.total_n_t - t.total_z_t < 9.5e0 OR t.total_z_c < 9.5e0 OR t.is_binary = 1 AND t.total_n_c - t.total_z_c < 9.5e0) AND t.is_binary = 1 THEN 1
 {%- elif not uplift and binary_sums %}
-  WHEN t.total_y < 9.5e0 OR t.is_binary = 1 AND t.total_n - t.total_y < 9.5e0 THEN 1
+  WHEN (t.total_y < 9.5e0 OR t.is_binary = 1 AND t.total_n - t.total_y < 9.5e0) AND t.is_binary = 1 THEN 1
 {%- elif not uplift and not binary_sums %}
-  WHEN t.total_z < 9.5e0 OR t.is_binary = 1 AND t.total_n - t.total_z < 9.5e0 THEN 1
+  WHEN (t.total_z < 9.5e0 OR t.is_binary = 1 AND t.total_n - t.total_z < 9.5e0) AND t.is_binary = 1 THEN 1
 {%- else %}
-  WHEN t.total_y_t < 9.5e0 OR t.is_binary = 1 AND t.total_n_t - t.total_y_t < 9.5e0 OR t.total_y_c < 9.5e0 OR t.is_binary = 1 AND t.total_n_c - t.total_y_c < 9.5e0 THEN 1
+  WHEN (t.total_y_t < 9.5e0 OR t.is_binary = 1 AND t.total_n_t - t.total_y_t < 9.5e0 OR t.total_y_c < 9.5e0 OR t.is_binary = 1 AND t.total_n_c - t.total_y_c < 9.5e0) AND t.is_binary = 1 THEN 1
 {%- endif %}
-  ELSE 0 END AS too_few,
+{%- if uplift and not binary_sums %}
+  WHEN t.total_z_t < 9.5e0 OR t.is_binary = 1 AND t.total_n_t - t.total_z_t < 9.5e0 OR t.total_z_c < 9.5e0 OR t.is_binary = 1 AND t.total_n_c - t.total_z_c < 9.5e0 THEN 2
+{%- elif not uplift and binary_sums %}
+  WHEN t.total_y < 9.5e0 OR t.is_binary = 1 AND t.total_n - t.total_y < 9.5e0 THEN 2
+{%- elif not uplift and not binary_sums %}
+  WHEN t.total_z < 9.5e0 OR t.is_binary = 1 AND t.total_n - t.total_z < 9.5e0 THEN 2
+{%- else %}
+  WHEN t.total_y_t < 9.5e0 OR t.is_binary = 1 AND t.total_n_t - t.total_y_t < 9.5e0 OR t.total_y_c < 9.5e0 OR t.is_binary = 1 AND t.total_n_c - t.total_y_c < 9.5e0 THEN 2
+{%- endif %}
+{%- if uplift and not binary_sums %}
+  WHEN t.outcome_range > 0 AND (t.total_y_t + t.total_y_c) * (t.total_y_t + t.total_y_c) > (t.total_n_t + t.total_n_c) * 0.999999999e0 * (t.total_yy_t + t.total_yy_c) THEN 3
+{%- elif not uplift and not binary_sums and not exposure %}
+  WHEN t.outcome_range > 0 AND t.total_y * t.total_y > t.total_n * 0.999999999e0 * t.total_yy THEN 3
+{%- endif %}
+  ELSE 0 END AS se_note,
 FROM wm_outcome_type AS t
 
 {%- elif step == 'wm_windowed_cells' %}
@@ -9872,14 +10019,14 @@ AND t.model = r.model
 SELECT
   t.*,
   r.total_rows AS total_rows,
-{%- if not uplift and not weighted %}
-  r.total_n AS total_n,
-  r.total_y AS total_y,
-{%- elif uplift and not weighted %}
+{%- if uplift and not weighted %}
   r.total_n_t AS total_n_t,
   r.total_y_t AS total_y_t,
   r.total_n_c AS total_n_c,
   r.total_y_c AS total_y_c,
+{%- elif not uplift and not weighted %}
+  r.total_n AS total_n,
+  r.total_y AS total_y,
 {%- elif not uplift and weighted and not exposure %}
   r.total_w AS total_w,
 {%- endif %}
