@@ -1,5 +1,6 @@
 """The survey chooses among plans that all give one answer, even a plan that suits the data badly."""
 
+import re
 from dataclasses import replace
 
 import duckdb
@@ -13,8 +14,9 @@ from warehouse_metrics import binding, survey
 from warehouse_metrics.ranking.cells import ONE_CELL, EvenCells, RoundedCells
 
 CELLS = {
-    "even": EvenCells(50, 0, 1),
-    "even, over too narrow a range": EvenCells(4000, 0.25, 0.5),
+    "even": EvenCells(50, 0.25, 0.625),
+    "even, the most over a tiny range": EvenCells(2**20, 0, 1e-99),
+    "even, with no tails": EvenCells(4000, 0.25, 0.5, tails=False),
     "far centre": RoundedCells(7, -1),
     "centre among the scores": RoundedCells(4, 0.6),
     "mirrored": RoundedCells(5, mirrored=True),
@@ -87,7 +89,7 @@ def test_a_statement_fitted_to_a_range_still_serves_scores_outside_it(ascending)
         connection.from_df(rows).create("scores")
         table = wm.table(connection, "scores")
         statement = assert_matches_reference(rows, source=table, **RESPONSE, ascending=ascending).sql
-        assert "1e+290" not in statement, "the cells are not even ones"
+        assert not {"1e+290", "1e+300"} & set(re.findall(r"1e\+\d+", statement)), "the cells have tails"
 
         connection.execute("UPDATE scores SET score = 3 * score - 1")
         again = connection.sql(statement).df().sort_values("bin")

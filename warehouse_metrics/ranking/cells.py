@@ -4,12 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from math import log
 from operator import and_
 from typing import ClassVar
 
 import ibis.expr.datatypes as dt
 
-from warehouse_metrics.arithmetic import Column, cases, magnitude, total, where
+from warehouse_metrics.arithmetic import Column, cases, least, ln, magnitude, total, where
 from warehouse_metrics.ranking.reasons import Reason
 from warehouse_metrics.sqlbuild.steps import Step, cast, indicator
 
@@ -87,12 +88,18 @@ class RoundedCells(Cells):
 
 @dataclass(frozen=True)
 class EvenCells(Cells):
-    """Numbered cells of one width. DuckDB needs no hash table for small integers whose range it knows."""
+    """`count` cells of one width from `low` to `high`, as integers.
+
+    A cell outside that range may hold an infinite score among others, which subcells cannot divide.
+    """
 
     count: int
     low: float
     high: float
-    unranked = -2 - max(Reason)
+    # Cells go on outside the range, widening with the distance. Otherwise each side is one cell, and DuckDB
+    # can tell that so few integers need no hash table.
+    tails: bool = True
+    unranked = -1 - max(Reason)
 
     def _covers(self, score: Column) -> Column:
         return (score >= self.low) & (score <= self.high)
@@ -101,7 +108,12 @@ class EvenCells(Cells):
         return cast(total([score, -self.low]) * (self.count / (self.high - self.low)), dt.int32)
 
     def _beyond(self, score: Column) -> Column:
-        return where(score < self.low, -1, self.count + 1)
+        def further(distance: Column) -> Column:
+            ratio = ln(least(distance, 1e300)) - log(self.high - self.low)
+            return cast(self.count * ratio, dt.int32) if self.tails else 0
+
+        below, above = further(self.high - score), further(score - self.low)
+        return where(score < self.low, self.unranked - below, self.count + 1 + above)
 
 
 # From so far away, all ordinary scores look alike.

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import ibis.expr.datatypes as dt
 
-from warehouse_metrics.arithmetic import Column, fill, floor, magnitude, total, where
+from warehouse_metrics.arithmetic import Column, fill, floor, greatest, magnitude, where
 from warehouse_metrics.ranking.cells import mirror
 from warehouse_metrics.ranking.preparation import other_arms, parsed_source
 from warehouse_metrics.ranking.reading import Reading
@@ -15,8 +15,8 @@ from warehouse_metrics.sqlbuild.steps import Step, cast, indicator
 
 # The distinct scores seen are cut into this many tiles of equal count.
 _TILES = 128
-# Where cells could be finest: at 0, far below the scores, at their middle, or at both 0 and 1.
-CENTRES = ("zero", "far", "middle", "mirrored")
+# Cells could be of even width, or be finest at 0, at the middle of the scores, or at both 0 and 1.
+SCALES = ("even", "zero", "middle", "mirrored")
 
 
 @lru_cache(maxsize=256)
@@ -39,9 +39,9 @@ def survey_sql(shape: Shape, first_rows: int | None, score: str | None) -> str:
 
 
 def _spread(rows: Step, score: Column, shape: Shape) -> Step:
-    """How often scores repeat, and how evenly cells around each of `CENTRES` would divide them.
+    """How often scores repeat, and how evenly cells on each of `SCALES` would divide them.
 
-    A tile's width over its distance from the centre is in proportion to its cells. `span_*` sums that, and
+    A tile's width over its distance from where cells are finest is in proportion to its cells. `span_*` sums that, and
     `crowding_*` averages its inverse.
     """
     score = -score if shape.request.ascending else score
@@ -65,16 +65,13 @@ def _spread(rows: Step, score: Column, shape: Shape) -> Step:
     # Outliers stretch the two outer tiles.
     inner = where((tile > 0) & (tile < _TILES - 1) & (width > 1e-100), width)
     tiles = tiles.add("quantiles", columns | {"inner_width": inner})
-    origins = (0, 2 * tiles["lower"] - tiles["upper"], tiles["middle"], mirror(low))
-    width = tiles["inner_width"]
-    spans = {
-        f"span_{centre}": width / (magnitude(total([low, -origin])) + width / 4)
-        for centre, origin in zip(CENTRES, origins, strict=True)
-    }
+    middle, width = magnitude(low - tiles["middle"]), tiles["inner_width"]
+    even = greatest(middle, 2 * (tiles["upper"] - tiles["lower"]))
+    distances = zip(SCALES, (even, magnitude(low), middle, magnitude(low - mirror(low))), strict=True)
+    spans = {f"span_{scale}": width / (distance + width / 4) for scale, distance in distances}
     tiles = tiles.add("spans", spans)
     columns = {name: tiles[name].sum() for name in (*counts, *spans)}
-    columns |= {f"crowding_{centre}": (1 / tiles[f"span_{centre}"]).mean() / _TILES for centre in CENTRES}
-    columns["crowding_even"] = (1 / width).mean() / _TILES
+    columns |= {f"crowding_{scale}": (1 / tiles[f"span_{scale}"]).mean() / _TILES for scale in SCALES}
     return tiles.aggregate("spread", {}, columns | {name: tiles[name].max() for name in shares})
 
 
