@@ -1,6 +1,8 @@
-"""Whole calls on DuckDB beside the peers: python -m benchmarks.duckdb_speed [SECTION ...]"""
+"""Whole calls on DuckDB beside the peers: python -m benchmarks.duckdb_speed [SECTION ...]
 
-import subprocess
+A "floor" does only a part of the work, which no statement of ours can leave out.
+"""
+
 import sys
 import tempfile
 import tracemalloc
@@ -14,11 +16,9 @@ from rapidstats.metrics import roc_auc
 from sklift.metrics import qini_auc_score, uplift_by_percentile
 
 import warehouse_metrics as wm
-from benchmarks.harness import ntile_sql, report, rows_sql
+from benchmarks.harness import HUGE, LARGE, MEDIUM, SMALL, ntile_sql, query, report, stored
 from benchmarks.peers import pandas_deciles, polars_deciles, polars_deciles_by
 
-SMALL, MEDIUM, LARGE, HUGE = 10_000, 1_000_000, 10_000_000, 100_000_000
-COMMAND = str(Path(sys.executable).with_name("warehouse-metrics"))
 SHAPES = {
     "heavy tail": "1 / POWER(1 - u, 3)",
     "sentinels -9999 and 1e12": "CASE WHEN a < 0.01 THEN -9999 WHEN a > 0.999 THEN 1e12 ELSE u END",
@@ -28,18 +28,20 @@ SHAPES = {
     "bell at 650": "650 + 20 * LN(u / (1 - u))",
     "mostly one value": "CASE WHEN u < 0.9 THEN 0.01 ELSE u END",
     "100 values": "FLOOR(100 * u)",
+    "100 tight clusters": "FLOOR(100 * u) + 1e-7 * a",
+    "probabilities around 0.1": "1 / (1 + EXP(2.2 - 0.6 * LN(u / (1 - u))))",
+    "single precision": "CAST(u AS FLOAT)",
+    "1% missing": "CASE WHEN a > 0.01 THEN u END",
 }
 
-
-def stored(rows, score="u", order="", path=":memory:"):
-    connection = duckdb.connect(path)
-    connection.execute("SET enable_progress_bar = false")
-    connection.execute(f"CREATE TABLE scores AS {rows_sql(f'range({rows})', score=score)} {order}")
-    return connection, wm.table(connection, "scores")
-
-
-def query(connection, sql):
-    return lambda: connection.sql(sql).to_arrow_table()
+# Sums for each cell, then the rows of one cell in a hundred.
+TWO_PASSES = """
+WITH cells AS (SELECT CAST(p * 1000 AS INTEGER) AS cell, COUNT(*) AS n, SUM(y) AS y, SUM(p) AS p FROM scores GROUP BY cell)
+SELECT SUM(scores.y), MAX(n + cells.y + cells.p) FROM scores JOIN cells ON CAST(scores.p * 1000 AS INTEGER) = cell
+WHERE cell % 100 = 0
+"""
+SORTED = "(SELECT p, y, t FROM scores ORDER BY p, y)"
+RUNNING = "OVER (ROWS UNBOUNDED PRECEDING)"
 
 
 def gains(data, **options):
@@ -61,6 +63,8 @@ def deciles(folder):
                 "pandas": partial(pandas_deciles, pandas, uplift),
                 "NTILE": query(connection, ntile_sql("scores", uplift=uplift)),
                 "one_scan": query(connection, "SELECT SUM(p), SUM(y), SUM(t * y) FROM scores"),
+                "floor_of_two_passes": query(connection, TWO_PASSES),
+                "floor_of_planning": query(connection, f"EXPLAIN (FORMAT JSON) {call(table)().sql}"),
             }
             if uplift:
                 peers["scikit_uplift"] = partial(uplift_by_percentile, pandas["y"], pandas["p"], pandas["t"])
@@ -89,10 +93,16 @@ def groups(folder):
             gains(wm.table(connection, "grouped"), by="g"),
             NTILE=query(connection, ntile_sql("grouped", by="g")),
             Polars=partial(polars_deciles_by, connection.table("grouped").pl(), "g"),
+            floor_with_known_edges=query(
+                connection,
+                "SELECT g, FLOOR(p * 10) AS bin, COUNT(*), SUM(y), MIN(p), MAX(p), AVG(p) FROM grouped GROUP BY g, bin",
+            ),
         )
 
 
 def exact(folder):
+    terms = {"a": "t", "b": "y", "c": "t * y"}
+    sums = ", ".join(f"SUM(CAST({term} AS DOUBLE)) {RUNNING} AS {name}" for name, term in terms.items())
     for rows in (MEDIUM, LARGE):
         connection, table = stored(rows)
         frame = connection.sql("SELECT p, y, t FROM scores").pl()
@@ -101,30 +111,31 @@ def exact(folder):
             f"exact gains, {rows:,} rows",
             gains(table, exact=True),
             rapidstats=partial(roc_auc, frame["y"], frame["p"]),
-            one_sort=query(
-                connection, "SELECT SUM(y * r) FROM (SELECT y, RANK() OVER (ORDER BY p) AS r FROM scores)"
+            floor_of_one_sort=query(
+                connection, f"SELECT SUM(y * r) FROM (SELECT y, ROW_NUMBER() OVER () AS r FROM {SORTED})"
             ),
         )
         report(
             f"exact qini, {rows:,} rows",
             qini(table, exact=True),
             scikit_uplift=partial(qini_auc_score, y, p, t),
+            floor_of_running_sums=query(
+                connection, f"SELECT SUM(a * b * c) FROM (SELECT {sums} FROM {SORTED})"
+            ),
         )
 
 
 def options(folder):
     _, table = stored(LARGE)
     plain = gains(table)
-    compare = partial(wm.compare, table, ["p", "rival"], "y")
-    report("compare, binned", partial(compare, exact=False), gains=plain)
-    report("compare, exact", compare, exact_gains=gains(table, exact=True))
-    report("weight", gains(table, weight="w"), gains=plain)
     report("amount outcome", partial(wm.gains, table, "p", "w"), gains=plain)
     report("1,000 bins", gains(table, bins=1000), gains=plain)
-    report("stability, 2 samples", partial(wm.stability, table, "p", "y", "t"), gains=plain)
     report("propensity", qini(table.mutate(chance=table.w / 2), propensity="chance"), qini=qini(table))
-    report("strata, 10", qini(table.mutate(stratum=table.g % 10), strata="stratum"), qini=qini(table))
-    report("assign_bins", wm.assign_bins(table, "p")["bin"].sum().execute, gains=plain)
+    report("strata, 10", qini(table, strata="region"), qini=qini(table))
+    report(
+        "exact, amount outcome",
+        partial(wm.gains, table.mutate(spend=table.y * table.w), "p", "spend", exact=True),
+    )
 
 
 def frames(folder):
@@ -149,28 +160,6 @@ def frames(folder):
         )
 
 
-def interfaces(folder):
-    def command(*words):
-        return partial(
-            subprocess.run, [COMMAND, *map(str, words)], check=True, capture_output=True, text=True
-        )
-
-    report("command, --help", command("--help"))
-    columns = ("--table", "scores", "--score", "p", "--outcome", "y")
-    for rows in (SMALL, MEDIUM, LARGE):
-        path = folder / f"{rows}.duckdb"
-        stored(rows, path=path)[0].close()
-        report(f"command, gains, {rows:,} rows", command("gains", path, *columns))
-        report(f"command, qini, {rows:,} rows", command("qini", path, *columns, "--treatment", "t"))
-        with duckdb.connect(path, read_only=True) as connection:
-            statement = command("sql", "gains", "--dialect", "duckdb", *columns)().stdout
-            report(
-                f"plain SQL, {rows:,} rows",
-                query(connection, statement),
-                Python=gains(wm.table(connection, "scores")),
-            )
-
-
 def limited(folder):
     for rows in (LARGE, HUGE):
         connection, table = stored(rows, path=folder / f"limited_{rows}.duckdb")
@@ -180,9 +169,7 @@ def limited(folder):
         connection.close()
 
 
-SECTIONS = {
-    call.__name__: call for call in (deciles, shapes, groups, exact, options, frames, interfaces, limited)
-}
+SECTIONS = {call.__name__: call for call in (deciles, shapes, groups, exact, options, frames, limited)}
 
 if __name__ == "__main__":
     print(f"DuckDB {duckdb.__version__}, Polars {pl.__version__}, pandas {pd.__version__}")

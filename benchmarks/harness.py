@@ -2,6 +2,11 @@
 
 import time
 
+import duckdb
+
+import warehouse_metrics as wm
+
+SMALL, MEDIUM, LARGE, HUGE = 10_000, 1_000_000, 10_000_000, 100_000_000
 # `u` is the hidden quality of a row; the others are independent uniform numbers.
 COLUMNS = """
     {score} AS p,
@@ -9,7 +14,8 @@ COLUMNS = """
     CAST(CASE WHEN b < 0.2 * u + CASE WHEN c < 0.5 THEN 0.02 * u ELSE 0 END THEN 1 ELSE 0 END AS INTEGER) AS y,
     CAST(CASE WHEN c < 0.5 THEN 1 ELSE 0 END AS INTEGER) AS t,
     0.5 + d AS w,
-    CAST(FLOOR(e * 100000) AS INTEGER) AS g
+    CAST(FLOOR(e * 100000) AS INTEGER) AS g,
+    CAST(FLOOR(e * 10) AS INTEGER) AS region
 """
 
 
@@ -17,6 +23,17 @@ def rows_sql(numbers, random="random()", score="u"):
     """A SELECT of scored rows, one for each row of the relation `numbers`."""
     draws = ", ".join(f"{random} AS {name}" for name in "uabcde")
     return f"SELECT {COLUMNS.format(score=score)} FROM (SELECT {draws} FROM {numbers}) AS draws"
+
+
+def stored(rows, score="u", order="", path=":memory:"):
+    connection = duckdb.connect(path)
+    connection.execute("SET enable_progress_bar = false")
+    connection.execute(f"CREATE TABLE scores AS {rows_sql(f'range({rows})', score=score)} {order}")
+    return connection, wm.table(connection, "scores")
+
+
+def query(connection, sql):
+    return lambda: connection.execute(sql).to_arrow_table()
 
 
 def ntile_sql(table, by=None, uplift=False):
@@ -28,13 +45,17 @@ def ntile_sql(table, by=None, uplift=False):
 
 
 def seconds(call, budget=2.0, most=15):
-    """The median of warm runs: as many as fit the budget, and at least one."""
-    call()
-    runs = []
-    while not runs or (sum(runs) < budget and len(runs) < most):
+    """The median of warm runs: as many as fit the budget, and at least one. A very slow call runs only once."""
+
+    def timed():
         start = time.perf_counter()
         call()
-        runs.append(time.perf_counter() - start)
+        return time.perf_counter() - start
+
+    first = timed()
+    runs = [first if first > 5 * budget else timed()]
+    while sum(runs) < budget and len(runs) < most:
+        runs.append(timed())
     return sorted(runs)[len(runs) // 2]
 
 

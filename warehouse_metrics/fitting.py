@@ -62,11 +62,12 @@ def fitted(shape: Shape, found: Found, group_rows: float | None, bounds: tuple[f
 
 
 def _best_scale(found: Found, piled: bool) -> str:
-    """Cells around zero are the cheapest to work out, and they give a pile of zeros a cell of its own."""
+    """Cells around zero are the cheapest to work out. A pile where cells are finest gets a cell of its own."""
+    favourite = "mirrored" if found["ones"] > found["scored"] / 10 else "zero"
     handicap = 6 if piled else 1.5
     # A narrow band far from where cells are finest would need more than MOST_BITS.
     usable = [scale for scale in SCALES if scale == "even" or found[f"span_{scale}"] > 0.01]
-    return min(usable, key=lambda scale: _unevenness(found, scale) * (1 if scale == "zero" else handicap))
+    return min(usable, key=lambda scale: _unevenness(found, scale) * (1 if scale == favourite else handicap))
 
 
 def _cells(shape: Shape, found: Found, scale: str, count: float) -> Cells:

@@ -65,6 +65,7 @@ def surveyed(shape: Shape, run: Run, source: Source) -> Shape:
         mostly_tied=tuple(
             request.exact and is_mostly_tied(spread, request, group_rows) for spread in spreads
         ),
+        dense_amounts=plan.layout.perfect and found["amounts"] > found["seen_rows"] / 3,
         early_cells=is_plain and not plan.layout.perfect,
         late_curves=is_plain and summary_rows >= LARGE_SUMMARY,
     )

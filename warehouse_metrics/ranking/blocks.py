@@ -25,7 +25,8 @@ def ranked_blocks(rows: Rows, shape: Shape) -> Step:
     """Blocks with their sums, their place in the ranking, and the first and last bin that they touch."""
     step, levels = rows.step, shape.ranking_levels
     if not shape.early_cells:
-        cell = shape.cells.of_row(step["score"], [(step["reason"] > 0, cast(step["reason"]))])
+        score, faults = step["score"], [(step["reason"] > 0, cast(step["reason"]))]
+        cell = shape.cells.of_row(score, shape.cells.distance(score), faults)
         rows = rows.at(step.select("celled", step.pick([*rows.inputs, "score"]) | {"cell": cell}))
     if shape.dialect.overestimates_cells and levels > 1:
         rows = rows.at(rows.step.without_statistics("few_cells"))

@@ -35,15 +35,15 @@ class Cells(ABC):
     unranked: ClassVar[int]
 
     def of(self, score: Column) -> Column:
-        return where(self._covers(score), self._within(score), self._beyond(score))
+        return where(self._covers(score), self._within(score, self.distance(score)), self._beyond(score))
 
-    def of_row(self, score: Column, faults: Sequence[tuple[Column, Column]]) -> Column:
+    def of_row(self, score: Column, distance: Column, faults: Sequence[tuple[Column, Column]]) -> Column:
         """`faults` pairs each test that keeps a row from being ranked with its reason."""
         # An ordinary row gets past everything in one test, which a missing score fails as well.
         passed = (~test for test, reason in faults if reason is not Reason.MISSING_SCORE)
         ordinary = reduce(and_, passed, self._covers(score))
         unranked = ((test, self.unranked + reason) for test, reason in faults)
-        return cases((ordinary, self._within(score)), *unranked, otherwise=self.of(score))
+        return cases((ordinary, self._within(score, distance)), *unranked, otherwise=self.of(score))
 
     def has_reason(self, step: Step, reason: Reason) -> Column:
         return step["cell"] == self.unranked + reason
@@ -52,10 +52,14 @@ class Cells(ABC):
         return (step["cell"] <= self.unranked) | (step["cell"] > self.unranked + max(Reason))
 
     @abstractmethod
+    def distance(self, score: Column) -> Column:
+        """What a cell is made from. Rounding reads it three times, so it is quicker as a column of its own."""
+
+    @abstractmethod
     def _covers(self, score: Column) -> Column: ...
 
     @abstractmethod
-    def _within(self, score: Column) -> Column: ...
+    def _within(self, score: Column, distance: Column) -> Column: ...
 
     @abstractmethod
     def _beyond(self, score: Column) -> Column: ...
@@ -72,15 +76,17 @@ class RoundedCells(Cells):
     # Its neighbours need more than MOST_BITS.
     unranked = 2**30 + 1
 
+    def distance(self, score: Column) -> Column:
+        return score - mirror(score) if self.mirrored else total([score, -self.centre])
+
     def _covers(self, score: Column) -> Column:
         """Rounding would overflow on larger scores, so each is a cell of its own."""
         return magnitude(score) < 1e290
 
-    def _within(self, score: Column) -> Column:
-        origin = mirror(score) if self.mirrored else self.centre
-        distance = rounded(total([score, -origin]), 2.0 ** (53 - self.bits) + 1)
+    def _within(self, score: Column, distance: Column) -> Column:
+        cell = rounded(distance, 2.0 ** (53 - self.bits) + 1)
         # Adding 1 back keeps the cells of the two halves apart.
-        return distance + origin if self.mirrored else distance
+        return cell + mirror(score) if self.mirrored else cell
 
     def _beyond(self, score: Column) -> Column:
         return score
@@ -101,11 +107,14 @@ class EvenCells(Cells):
     tails: bool = True
     unranked = -1 - max(Reason)
 
+    def distance(self, score: Column) -> Column:
+        return total([score, -self.low])
+
     def _covers(self, score: Column) -> Column:
         return (score >= self.low) & (score <= self.high)
 
-    def _within(self, score: Column) -> Column:
-        return cast(total([score, -self.low]) * (self.count / (self.high - self.low)), dt.int32)
+    def _within(self, score: Column, distance: Column) -> Column:
+        return cast(distance * (self.count / (self.high - self.low)), dt.int32)
 
     def _beyond(self, score: Column) -> Column:
         def further(distance: Column) -> Column:

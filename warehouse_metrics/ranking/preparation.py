@@ -33,7 +33,8 @@ def prepared_rows(shape: Shape) -> Rows:
     columns = _inputs(parsed, shape)
     columns["reason"] = cases(*((test, int(reason)) for test, reason in tests), otherwise=0)
     if shape.early_cells:
-        columns["cell"] = shape.cells.of_row(columns["score_1"], tests)
+        parsed = parsed.add("measured", {"distance": shape.cells.distance(columns["score_1"])})
+        columns["cell"] = shape.cells.of_row(columns["score_1"], parsed["distance"], tests)
     if arms and request.treated is None:
         columns["label"] = _label(parsed, shape)
     rows = Rows(parsed.select("rows", columns), shape.layout, tuple(reason for _, reason in tests))

@@ -54,6 +54,8 @@ class Shape:
     ranks_rows: bool = False
     # For each surveyed score: group its ties before sorting them for exact areas.
     mostly_tied: tuple[bool, ...] = ()
+    # Most amounts are neither 0 nor 1, so a ranking by the outcome has few ties.
+    dense_amounts: bool = False
     # Work out each row's cell along with its checks, which no later step may then add to.
     early_cells: bool = False
     # Leave the running sums and areas of a large summary to NumPy.

@@ -84,12 +84,12 @@ def responder_square(gradient: Gradient, step: Step, layout: Layout) -> Column:
     return influence * influence * step[layout.second["y", "y"]]
 
 
-def with_perfect_influence(rows: Rows) -> Rows:
+def with_perfect_influence(rows: Rows, mostly_tied: bool) -> Rows:
     """Gives each row its influence on the area of the best possible ranking: by outcome per unit of exposure."""
     step, layout = rows.step, replace(rows.layout, perfect=False)
     best = ratio(step["outcome"], step["exposure"]) if layout.exposure else step["outcome"]
     step = step.add("with_best_score", {"score": best})
-    scores = distinct_scores(replace(rows, step=step, layout=layout), layout.firsts)
+    scores = distinct_scores(replace(rows, step=step, layout=layout), layout.firsts, None, mostly_tied)
     own = _gain_coefficients(scores, layout)
     influence = own["y"] * step["outcome"] + (own["n"] * step["exposure"] if layout.exposure else own["n"])
     column = {"perfect_influence": influence * step["weight"] if layout.weight else influence}

@@ -50,7 +50,7 @@ def _spread(rows: Step, score: Column, shape: Shape) -> Step:
     )
     window, n = scores.over(order=[scores["score"]]), scores["n"]
     scores = scores.add("tiled", {"tile": floor(_TILES * cast(window.position()) / window.total(n / n))})
-    counts = {"scored": n, "tied_pairs": n * (n - 1)}
+    counts = {"scored": n, "tied_pairs": n * (n - 1), "ones": where(scores["score"] == 1, n, 0)}
     if shape.request.exact:
         counts |= {"once": indicator(n == 1), "twice": indicator(n == 2)}
     low, high = scores["score"].min(), scores["score"].max()

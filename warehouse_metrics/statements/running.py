@@ -6,9 +6,7 @@ from warehouse_metrics.ranking.rows import Rows
 from warehouse_metrics.sqlbuild.steps import Step, cast, union
 
 
-def distinct_scores(
-    rows: Rows, sums: list[str], cells: Cells | None = None, mostly_tied: bool = False
-) -> Step:
+def distinct_scores(rows: Rows, sums: list[str], cells: Cells | None, mostly_tied: bool) -> Step:
     """One row for each distinct score, with `sums` and the `cum_*` and `total_*` of those that are features."""
     firsts = [name for name in rows.layout.firsts if name in sums]
     streams = rows.step.plan.dialect.streams_windows and not rows.step.keys and not mostly_tied

@@ -24,7 +24,7 @@ def summary_step(
     request, layout = shape.request, shape.layout
     rows = rows or prepared_rows(shape)
     if layout.perfect:
-        rows = with_perfect_influence(rows)
+        rows = with_perfect_influence(rows, mostly_tied=not shape.dense_amounts)
     models = by_model(rows, shape)
     rows = rows.at(all_models("all_models", [model.step for model in models]))
     blocks = ranked_blocks(rows, shape)

@@ -48,6 +48,9 @@ SELECT
   t.score AS score,
   t.total_n AS total_n,
   t.total_y AS total_y,
+{%- if not streamed %}
+  @each_key<<t.# AS #,>>
+{%- endif %}
 FROM wm_response_runs AS t
 WHERE t.y_through = t.total_y
 
@@ -763,6 +766,9 @@ SELECT
   t.score AS score,
   t.total_n AS total_n,
   t.total_y AS total_y,
+{%- if not streamed %}
+  @each_key<<t.# AS #,>>
+{%- endif %}
 FROM wm_response_runs AS t
 
 {%- elif step == 'wm_bins' %}
@@ -3134,6 +3140,11 @@ SELECT
 {%- if not uplift and weighted %}
   SUM(t.repeats * t.weight * t.outcome) AS total_wy,
 {%- endif %}
+{%- if perfect and weighted %}
+  SUM(t.repeats * t.perfect_influence) AS total_p,
+{%- elif perfect and not weighted %}
+  SUM(t.perfect_influence) AS total_p,
+{%- endif %}
 {%- if exposure %}
   SUM(t.repeats * t.weight * t.exposure) AS total_we,
 {%- elif inverse_chance %}
@@ -3149,35 +3160,14 @@ SELECT
 {%- if uplift and not inverse_chance and weighted %}
   SUM(t.repeats * t.treated * t.weight * t.outcome) AS total_wy_t,
   SUM(t.repeats * (1 - t.treated) * t.weight * t.outcome) AS total_wy_c,
-{%- endif %}
-{%- if not perfect %}
-FROM wm_scored AS t
-{%- else %}
-FROM wm_with_best_score AS t
-{%- endif %}
-WHERE t.reason < 1
-
-{%- elif step == 'wm_exact_totals_2' %}
-(
-SELECT
-{%- if weighted and not exposure %}
-  SUM(t.repeats * t.weight) AS total_w,
-{%- endif %}
-{%- if weighted %}
-  SUM(t.repeats * t.weight * t.outcome) AS total_wy,
-  SUM(t.repeats * t.perfect_influence) AS total_p,
-  SUM(t.repeats) AS total_rows,
-{%- else %}
-  SUM(t.perfect_influence) AS total_p,
-  @to_double<<COUNT(*)>> AS total_rows,
-  @to_double<<COUNT(*)>> AS total_n,
-  SUM(t.outcome) AS total_y,
-{%- endif %}
-{%- if exposure %}
-  SUM(t.repeats * t.weight * t.exposure) AS total_we,
+{%- elif not streamed %}
+  @each_key<<t.# AS #,>>
 {%- endif %}
 FROM wm_scored AS t
 WHERE t.reason < 1
+{%- if not streamed %}
+GROUP BY @each_key<<t.#;; , >>
+{%- endif %}
 
 {%- elif step == 'wm_exact_totals_2_for_#' %}
 (
@@ -3187,7 +3177,7 @@ SELECT
   SUM(t.treated * t.outcome) AS total_y_t,
   @to_double<<COUNT(*)>> - SUM(t.treated) AS total_n_c,
 {%- endif %}
-{%- if not binary_sums and not weighted %}
+{%- if uplift and not binary_sums and not weighted %}
   SUM((1 - t.treated) * t.outcome) AS total_y_c,
 {%- elif uplift and binary_sums %}
   SUM(t.outcome) - SUM(t.treated * t.outcome) AS total_y_c,
@@ -3200,9 +3190,19 @@ SELECT
 {%- if not uplift and not weighted %}
   @to_double<<COUNT(*)>> AS total_n,
   SUM(t.outcome) AS total_y,
-{%- elif not uplift and weighted %}
+{%- elif not uplift and weighted and not exposure %}
   SUM(t.repeats * t.weight) AS total_w,
+{%- endif %}
+{%- if not uplift and weighted %}
   SUM(t.repeats * t.weight * t.outcome) AS total_wy,
+{%- endif %}
+{%- if perfect and weighted %}
+  SUM(t.repeats * t.perfect_influence) AS total_p,
+{%- elif perfect and not weighted %}
+  SUM(t.perfect_influence) AS total_p,
+{%- endif %}
+{%- if exposure %}
+  SUM(t.repeats * t.weight * t.exposure) AS total_we,
 {%- elif uplift and weighted %}
   SUM(t.repeats * t.treated * t.weight) AS total_w_t,
   SUM(t.repeats * (1 - t.treated) * t.weight) AS total_w_c,
@@ -3215,28 +3215,6 @@ SELECT
   SUM(t.repeats * t.treated * t.weight * t.inverse_chance * t.outcome) AS total_wvy_t,
   SUM(t.repeats * (1 - t.treated) * t.weight * t.inverse_chance) AS total_wv_c,
   SUM(t.repeats * (1 - t.treated) * t.weight * t.inverse_chance * t.outcome) AS total_wvy_c,
-{%- endif %}
-FROM wm_scored_2_for_# AS t
-WHERE t.reason < 1
-
-{%- elif step == 'wm_exact_totals_3_for_#' %}
-(
-SELECT
-{%- if weighted and not exposure %}
-  SUM(t.repeats * t.weight) AS total_w,
-{%- endif %}
-{%- if weighted %}
-  SUM(t.repeats * t.weight * t.outcome) AS total_wy,
-  SUM(t.repeats * t.perfect_influence) AS total_p,
-  SUM(t.repeats) AS total_rows,
-{%- else %}
-  SUM(t.perfect_influence) AS total_p,
-  @to_double<<COUNT(*)>> AS total_rows,
-  @to_double<<COUNT(*)>> AS total_n,
-  SUM(t.outcome) AS total_y,
-{%- endif %}
-{%- if exposure %}
-  SUM(t.repeats * t.weight * t.exposure) AS total_we,
 {%- endif %}
 FROM wm_scored_2_for_# AS t
 WHERE t.reason < 1
@@ -3426,14 +3404,14 @@ SELECT
   t.total_we - t.cum_we + t.we / 2 AS own_gain_y,
 {%- elif weighted and not exposure %}
   t.total_w - t.cum_w + t.w / 2 AS own_gain_y,
-{%- elif not paired and binary_sums and not weighted and streamed %}
+{%- elif not paired and binary_sums and not weighted and streams_windows %}
 FROM wm_segments AS t
 {%- endif %}
 {%- if paired %}
 FROM wm_all_scores AS t
 {%- elif not paired and perfect %}
 FROM wm_ranked_scores_2 AS t
-{%- elif (not paired and not perfect and weighted) or (not paired and not perfect and not streamed) %}
+{%- elif (not paired and not perfect and not streams_windows) or (not paired and not perfect and weighted) %}
 FROM wm_ranked_scores AS t
 {%- endif %}
 
@@ -3994,15 +3972,32 @@ SELECT
   t.cum_y - COALESCE(LAG(t.cum_y) OVER (), 0) AS y,
 {%- elif not uplift and weighted and not exposure %}
   t.cum_w - COALESCE(LAG(t.cum_w) OVER (), 0) AS w,
+  t.cum_ww - COALESCE(LAG(t.cum_ww) OVER (), 0) AS ww,
 {%- endif %}
 {%- if not uplift and weighted %}
   t.cum_wy - COALESCE(LAG(t.cum_wy) OVER (), 0) AS wy,
 {%- endif %}
-{%- if not uplift and not perfect and weighted %}
-  t.cum_ww - COALESCE(LAG(t.cum_ww) OVER (), 0) AS ww,
+{%- if (binary_sums and weighted) or (not uplift and weighted and not exposure) %}
   t.cum_wwy - COALESCE(LAG(t.cum_wwy) OVER (), 0) AS wwy,
-{%- elif exposure %}
+{%- endif %}
+{%- if perfect %}
+  t.cum_p - COALESCE(LAG(t.cum_p) OVER (), 0) AS p,
+  t.cum_pp - COALESCE(LAG(t.cum_pp) OVER (), 0) AS pp,
+{%- endif %}
+{%- if perfect and weighted and not exposure %}
+  t.cum_wp - COALESCE(LAG(t.cum_wp) OVER (), 0) AS wp,
+{%- endif %}
+{%- if not uplift and not binary_sums and weighted %}
+  t.cum_wwyy - COALESCE(LAG(t.cum_wwyy) OVER (), 0) AS wwyy,
+{%- endif %}
+{%- if perfect and weighted %}
+  t.cum_wyp - COALESCE(LAG(t.cum_wyp) OVER (), 0) AS wyp,
+{%- endif %}
+{%- if exposure %}
   t.cum_we - COALESCE(LAG(t.cum_we) OVER (), 0) AS we,
+  t.cum_wwee - COALESCE(LAG(t.cum_wwee) OVER (), 0) AS wwee,
+  t.cum_wwey - COALESCE(LAG(t.cum_wwey) OVER (), 0) AS wwey,
+  t.cum_wep - COALESCE(LAG(t.cum_wep) OVER (), 0) AS wep,
 {%- elif inverse_chance %}
   t.cum_wv_t - COALESCE(LAG(t.cum_wv_t) OVER (), 0) AS wv_t,
   t.cum_wvy_t - COALESCE(LAG(t.cum_wvy_t) OVER (), 0) AS wvy_t,
@@ -4032,43 +4027,15 @@ SELECT
   t.cum_wwyy_t - COALESCE(LAG(t.cum_wwyy_t) OVER (), 0) AS wwyy_t,
   t.cum_wwy_c - COALESCE(LAG(t.cum_wwy_c) OVER (), 0) AS wwy_c,
   t.cum_wwyy_c - COALESCE(LAG(t.cum_wwyy_c) OVER (), 0) AS wwyy_c,
-{%- endif %}
-FROM wm_running_sums AS t
-WHERE COALESCE(t.next_score <> t.score, TRUE)
-
-{%- elif step == 'wm_last_of_each_tie_2' %}
-(
-SELECT
-  t.*,
-  t.cum_p - COALESCE(LAG(t.cum_p) OVER (), 0) AS p,
-  t.cum_pp - COALESCE(LAG(t.cum_pp) OVER (), 0) AS pp,
-{%- if weighted and not exposure %}
-  t.cum_w - COALESCE(LAG(t.cum_w) OVER (), 0) AS w,
-  t.cum_ww - COALESCE(LAG(t.cum_ww) OVER (), 0) AS ww,
-  t.cum_wp - COALESCE(LAG(t.cum_wp) OVER (), 0) AS wp,
-{%- endif %}
-{%- if weighted %}
-  t.cum_wy - COALESCE(LAG(t.cum_wy) OVER (), 0) AS wy,
-  t.cum_wyp - COALESCE(LAG(t.cum_wyp) OVER (), 0) AS wyp,
-{%- endif %}
-{%- if binary_sums or (weighted and not exposure) %}
-  t.cum_wwy - COALESCE(LAG(t.cum_wwy) OVER (), 0) AS wwy,
-{%- endif %}
-{%- if not binary_sums and weighted %}
-  t.cum_wwyy - COALESCE(LAG(t.cum_wwyy) OVER (), 0) AS wwyy,
-{%- endif %}
-{%- if exposure %}
-  t.cum_we - COALESCE(LAG(t.cum_we) OVER (), 0) AS we,
-  t.cum_wwee - COALESCE(LAG(t.cum_wwee) OVER (), 0) AS wwee,
-  t.cum_wwey - COALESCE(LAG(t.cum_wwey) OVER (), 0) AS wwey,
-  t.cum_wep - COALESCE(LAG(t.cum_wep) OVER (), 0) AS wep,
-{%- elif not weighted %}
-  t.cum_n - COALESCE(LAG(t.cum_n) OVER (), 0) AS n,
-  t.cum_y - COALESCE(LAG(t.cum_y) OVER (), 0) AS y,
+{%- elif perfect and not weighted %}
   t.cum_yy - COALESCE(LAG(t.cum_yy) OVER (), 0) AS yy,
   t.cum_yp - COALESCE(LAG(t.cum_yp) OVER (), 0) AS yp,
 {%- endif %}
+{%- if not perfect %}
+FROM wm_running_sums AS t
+{%- else %}
 FROM wm_running_sums_2 AS t
+{%- endif %}
 WHERE COALESCE(t.next_score <> t.score, TRUE)
 
 {%- elif step == 'wm_last_of_each_tie_2_for_#' %}
@@ -4085,17 +4052,40 @@ SELECT
   t.cum_n_c - COALESCE(LAG(t.cum_n_c) OVER (), 0) AS n_c,
   t.cum_y_c - COALESCE(LAG(t.cum_y_c) OVER (), 0) AS y_c,
 {%- endif %}
-{%- if not binary_sums and not weighted %}
+{%- if uplift and not binary_sums and not weighted %}
   t.cum_yy_t - COALESCE(LAG(t.cum_yy_t) OVER (), 0) AS yy_t,
   t.cum_yy_c - COALESCE(LAG(t.cum_yy_c) OVER (), 0) AS yy_c,
 {%- elif not uplift and not weighted %}
   t.cum_n - COALESCE(LAG(t.cum_n) OVER (), 0) AS n,
   t.cum_y - COALESCE(LAG(t.cum_y) OVER (), 0) AS y,
-{%- elif not uplift and weighted %}
+{%- elif not uplift and weighted and not exposure %}
   t.cum_w - COALESCE(LAG(t.cum_w) OVER (), 0) AS w,
-  t.cum_wy - COALESCE(LAG(t.cum_wy) OVER (), 0) AS wy,
   t.cum_ww - COALESCE(LAG(t.cum_ww) OVER (), 0) AS ww,
+{%- endif %}
+{%- if not uplift and weighted %}
+  t.cum_wy - COALESCE(LAG(t.cum_wy) OVER (), 0) AS wy,
+{%- endif %}
+{%- if (binary_sums and weighted) or (not uplift and weighted and not exposure) %}
   t.cum_wwy - COALESCE(LAG(t.cum_wwy) OVER (), 0) AS wwy,
+{%- endif %}
+{%- if perfect %}
+  t.cum_p - COALESCE(LAG(t.cum_p) OVER (), 0) AS p,
+  t.cum_pp - COALESCE(LAG(t.cum_pp) OVER (), 0) AS pp,
+{%- endif %}
+{%- if perfect and weighted and not exposure %}
+  t.cum_wp - COALESCE(LAG(t.cum_wp) OVER (), 0) AS wp,
+{%- endif %}
+{%- if not uplift and not binary_sums and weighted %}
+  t.cum_wwyy - COALESCE(LAG(t.cum_wwyy) OVER (), 0) AS wwyy,
+{%- endif %}
+{%- if perfect and weighted %}
+  t.cum_wyp - COALESCE(LAG(t.cum_wyp) OVER (), 0) AS wyp,
+{%- endif %}
+{%- if exposure %}
+  t.cum_we - COALESCE(LAG(t.cum_we) OVER (), 0) AS we,
+  t.cum_wwee - COALESCE(LAG(t.cum_wwee) OVER (), 0) AS wwee,
+  t.cum_wwey - COALESCE(LAG(t.cum_wwey) OVER (), 0) AS wwey,
+  t.cum_wep - COALESCE(LAG(t.cum_wep) OVER (), 0) AS wep,
 {%- elif uplift and weighted %}
   t.cum_w_t - COALESCE(LAG(t.cum_w_t) OVER (), 0) AS w_t,
   t.cum_w_c - COALESCE(LAG(t.cum_w_c) OVER (), 0) AS w_c,
@@ -4109,6 +4099,9 @@ SELECT
   t.cum_wwyy_t - COALESCE(LAG(t.cum_wwyy_t) OVER (), 0) AS wwyy_t,
   t.cum_wwy_c - COALESCE(LAG(t.cum_wwy_c) OVER (), 0) AS wwy_c,
   t.cum_wwyy_c - COALESCE(LAG(t.cum_wwyy_c) OVER (), 0) AS wwyy_c,
+{%- elif perfect and not weighted %}
+  t.cum_yy - COALESCE(LAG(t.cum_yy) OVER (), 0) AS yy,
+  t.cum_yp - COALESCE(LAG(t.cum_yp) OVER (), 0) AS yp,
 {%- elif inverse_chance %}
   t.cum_wv_t - COALESCE(LAG(t.cum_wv_t) OVER (), 0) AS wv_t,
   t.cum_wvy_t - COALESCE(LAG(t.cum_wvy_t) OVER (), 0) AS wvy_t,
@@ -4125,42 +4118,11 @@ SELECT
   t.cum_wwvvyy_c - COALESCE(LAG(t.cum_wwvvyy_c) OVER (), 0) AS wwvvyy_c,
   t.cum_wwvy_c - COALESCE(LAG(t.cum_wwvy_c) OVER (), 0) AS wwvy_c,
 {%- endif %}
+{%- if not perfect %}
 FROM wm_running_sums_2_for_# AS t
-WHERE COALESCE(t.next_score <> t.score, TRUE)
-
-{%- elif step == 'wm_last_of_each_tie_3_for_#' %}
-(
-SELECT
-  t.*,
-  t.cum_p - COALESCE(LAG(t.cum_p) OVER (), 0) AS p,
-  t.cum_pp - COALESCE(LAG(t.cum_pp) OVER (), 0) AS pp,
-{%- if weighted and not exposure %}
-  t.cum_w - COALESCE(LAG(t.cum_w) OVER (), 0) AS w,
-  t.cum_ww - COALESCE(LAG(t.cum_ww) OVER (), 0) AS ww,
-  t.cum_wp - COALESCE(LAG(t.cum_wp) OVER (), 0) AS wp,
-{%- endif %}
-{%- if weighted %}
-  t.cum_wy - COALESCE(LAG(t.cum_wy) OVER (), 0) AS wy,
-  t.cum_wyp - COALESCE(LAG(t.cum_wyp) OVER (), 0) AS wyp,
-{%- endif %}
-{%- if binary_sums or (weighted and not exposure) %}
-  t.cum_wwy - COALESCE(LAG(t.cum_wwy) OVER (), 0) AS wwy,
-{%- endif %}
-{%- if not binary_sums and weighted %}
-  t.cum_wwyy - COALESCE(LAG(t.cum_wwyy) OVER (), 0) AS wwyy,
-{%- endif %}
-{%- if exposure %}
-  t.cum_we - COALESCE(LAG(t.cum_we) OVER (), 0) AS we,
-  t.cum_wwee - COALESCE(LAG(t.cum_wwee) OVER (), 0) AS wwee,
-  t.cum_wwey - COALESCE(LAG(t.cum_wwey) OVER (), 0) AS wwey,
-  t.cum_wep - COALESCE(LAG(t.cum_wep) OVER (), 0) AS wep,
-{%- elif not weighted %}
-  t.cum_n - COALESCE(LAG(t.cum_n) OVER (), 0) AS n,
-  t.cum_y - COALESCE(LAG(t.cum_y) OVER (), 0) AS y,
-  t.cum_yy - COALESCE(LAG(t.cum_yy) OVER (), 0) AS yy,
-  t.cum_yp - COALESCE(LAG(t.cum_yp) OVER (), 0) AS yp,
-{%- endif %}
+{%- else %}
 FROM wm_running_sums_3_for_# AS t
+{%- endif %}
 WHERE COALESCE(t.next_score <> t.score, TRUE)
 
 {%- elif step == 'wm_limits' %}
@@ -6087,7 +6049,7 @@ SELECT
   t.ww AS ww,
   t.wwy AS wwy,
 {%- endif %}
-{%- if streamed %}
+{%- if not perfect and streamed %}
 FROM wm_with_totals AS t
 {%- else %}
 FROM wm_running_sums AS t
@@ -6144,7 +6106,7 @@ SELECT
 {%- if not streamed %}
 FROM wm_running_sums_2 AS t
 {%- else %}
-FROM wm_with_totals_2 AS t
+FROM wm_with_totals AS t
 {%- endif %}
 
 {%- elif step == 'wm_ranked_scores_2_for_#' %}
@@ -6291,7 +6253,7 @@ SELECT
 {%- if not streamed %}
 FROM wm_running_sums_3_for_# AS t
 {%- else %}
-FROM wm_with_totals_3_for_# AS t
+FROM wm_with_totals_2_for_# AS t
 {%- endif %}
 
 {%- elif step == 'wm_ranks' %}
@@ -6376,17 +6338,24 @@ SELECT
   @floor<<t.share * r.total_n + 0.5e0>> AS through,
   @floor<<t.last_share * r.total_n + 0.5e0>> AS last_through,
   @floor<<t.y_share * r.total_y + 0.5e0>> AS y_through,
+{%- if not streamed %}
+  @each_key<<t.# AS #,>>
+{%- endif %}
 FROM wm_first_of_each_tie AS t
 LEFT JOIN wm_exact_totals AS r
+{%- if streamed %}
 ON 1 = 1
+{%- else %}
+ON @each_key<<@same<<t.#;; r.#>>;;  AND >>
+{%- endif %}
 
 {%- elif step == 'wm_responses' %}
 (
 SELECT
   t.*,
-  @to_double<<RANK() OVER (ORDER BY t.above) - 1>> AS y_above,
-  CUME_DIST() OVER (ORDER BY t.above) AS y_share,
-  COALESCE(LAG(t.share) OVER (ORDER BY t.above), 0) AS last_share,
+  @to_double<<RANK() OVER ($$partition$$ORDER BY t.above) - 1>> AS y_above,
+  CUME_DIST() OVER ($$partition$$ORDER BY t.above) AS y_share,
+  COALESCE(LAG(t.share) OVER ($$partition$$ORDER BY t.above), 0) AS last_share,
 FROM wm_row_ranks AS t
 WHERE t.outcome > 0
 
@@ -6874,8 +6843,11 @@ ORDER BY @each_key<<t.#, >>t.model, t.metric
 SELECT
   t.score AS score,
   t.outcome AS outcome,
-  @to_double<<RANK() OVER (ORDER BY t.score DESC) - 1>> AS above,
-  CUME_DIST() OVER (ORDER BY t.score DESC) AS share,
+  @to_double<<RANK() OVER ($$partition$$ORDER BY t.score DESC) - 1>> AS above,
+  CUME_DIST() OVER ($$partition$$ORDER BY t.score DESC) AS share,
+{%- if not streamed %}
+  @each_key<<t.# AS #,>>
+{%- endif %}
 FROM wm_scored AS t
 WHERE t.reason < 1
 
@@ -7150,7 +7122,7 @@ WHERE COALESCE(t.cell = r.cell, FALSE)
 {%- elif step == 'wm_running_sums' %}
 (
 SELECT
-{%- if streamed %}
+{%- if not perfect and streamed %}
   t.score AS score,
   LEAD(t.score) OVER () AS next_score,
 {%- endif %}
@@ -7170,7 +7142,7 @@ SELECT
   SUM((1 - t.treated) * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_yy_c,
 {%- elif uplift and binary_sums and streamed %}
   SUM(t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) - SUM(t.treated * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y_c,
-{%- elif not streamed %}
+{%- elif not streamed or perfect %}
   t.*,
 {%- endif %}
 {%- if uplift and weighted and not streamed %}
@@ -7192,15 +7164,16 @@ SELECT
   SUM(t.repeats * t.treated * t.weight * t.weight * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwyy_t,
   SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwy_c,
   SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwyy_c,
-{%- elif exposure and not streamed %}
+{%- elif exposure %}
   t.offset_we + SUM(t.we) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_we,
-{%- elif exposure and streamed %}
-  SUM(t.repeats * t.weight * t.exposure) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_we,
 {%- endif %}
-{%- if not uplift and weighted and not streamed %}
+{%- if (not uplift and weighted and not streamed) or (perfect and weighted) %}
   t.offset_wy + SUM(t.wy) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy,
-{%- elif not uplift and weighted and streamed %}
+{%- elif not uplift and not perfect and weighted and streamed %}
   SUM(t.repeats * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wy,
+  SUM(t.repeats * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w,
+  SUM(t.repeats * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_ww,
+  SUM(t.repeats * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwy,
 {%- elif inverse_chance and not streamed %}
   t.offset_wv_t + SUM(t.wv_t) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wv_t,
   t.offset_wvy_t + SUM(t.wvy_t) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wvy_t,
@@ -7221,25 +7194,19 @@ SELECT
   SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwv_c,
   SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.inverse_chance * t.outcome * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvvyy_c,
   SUM(t.repeats * (1 - t.treated) * t.weight * t.weight * t.inverse_chance * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwvy_c,
-{%- elif not uplift and not weighted and not streamed %}
+{%- elif (not uplift and not weighted and not streamed) or (perfect and not weighted) %}
   t.offset_n + SUM(t.n) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_n,
   t.offset_y + SUM(t.y) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y,
-{%- elif not uplift and not weighted and streamed %}
+{%- elif not uplift and binary_sums and not weighted and streamed %}
   @to_double<<ROW_NUMBER() OVER () - 1 + 1>> AS cum_n,
   SUM(t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_y,
 {%- endif %}
-{%- if not uplift and weighted and not exposure and not streamed %}
+{%- if (not uplift and weighted and not exposure and not streamed) or (perfect and weighted and not exposure) %}
   t.offset_w + SUM(t.w) OVER (PARTITION BY @each_key<<t.#, >>t.cell_number ORDER BY t.score DESC ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w,
-{%- elif not uplift and weighted and not exposure and streamed %}
-  SUM(t.repeats * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_w,
-{%- endif %}
-{%- if not uplift and not perfect and weighted and streamed %}
-  SUM(t.repeats * t.weight * t.weight) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_ww,
-  SUM(t.repeats * t.weight * t.weight * t.outcome) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS cum_wwy,
-{%- endif %}
-{%- if streamed %}
+{%- elif not perfect and streamed %}
 FROM wm_sorted AS t
-{%- else %}
+{%- endif %}
+{%- if not streamed or perfect %}
 FROM wm_with_offsets AS t
 {%- endif %}
 
@@ -7296,7 +7263,7 @@ SELECT
 FROM wm_with_offsets_2 AS t
 {%- endif %}
 {%- if streamed %}
-FROM wm_sorted_2 AS t
+FROM wm_sorted AS t
 {%- endif %}
 
 {%- elif step == 'wm_running_sums_2_for_#' %}
@@ -7438,7 +7405,7 @@ SELECT
 FROM wm_with_offsets_3_for_# AS t
 {%- endif %}
 {%- if streamed %}
-FROM wm_sorted_3_for_# AS t
+FROM wm_sorted_2_for_# AS t
 {%- endif %}
 
 {%- elif step == 'wm_score_coefficients' %}
@@ -7857,6 +7824,9 @@ GROUP BY @each_key<<t.#, >>t.own_first_bin, t.own_last_bin, @each_stratum<<t.#;;
 SELECT
   t.cum_n,
   t.cum_y,
+{%- if not streamed %}
+  @each_key<<t.#,>>
+{%- endif %}
   t.n,
   t.score,
   t.total_n,
@@ -7866,6 +7836,9 @@ FROM wm_before_responses AS t
 UNION ALL SELECT
   t.cum_n,
   t.cum_y,
+{%- if not streamed %}
+  @each_key<<t.#,>>
+{%- endif %}
   t.n,
   t.score,
   t.total_n,
@@ -7875,6 +7848,9 @@ FROM wm_tied_with_responses AS t
 UNION ALL SELECT
   t.cum_n,
   t.cum_y,
+{%- if not streamed %}
+  @each_key<<t.#,>>
+{%- endif %}
   t.n,
   t.score,
   t.total_n,
@@ -8228,31 +8204,13 @@ SELECT
   t.repeats AS repeats,
   t.weight AS weight,
 {%- endif %}
+{%- if perfect %}
+  t.perfect_influence AS perfect_influence,
+{%- endif %}
 {%- if exposure %}
   t.exposure AS exposure,
 {%- elif inverse_chance %}
   t.inverse_chance AS inverse_chance,
-{%- endif %}
-{%- if not perfect %}
-FROM wm_scored AS t
-{%- else %}
-FROM wm_with_best_score AS t
-{%- endif %}
-WHERE t.reason < 1
-ORDER BY t.score DESC
-
-{%- elif step == 'wm_sorted_2' %}
-(
-SELECT
-  t.score AS score,
-  t.outcome AS outcome,
-  t.perfect_influence AS perfect_influence,
-{%- if weighted %}
-  t.repeats AS repeats,
-  t.weight AS weight,
-{%- endif %}
-{%- if exposure %}
-  t.exposure AS exposure,
 {%- endif %}
 FROM wm_scored AS t
 WHERE t.reason < 1
@@ -8270,25 +8228,13 @@ SELECT
   t.repeats AS repeats,
   t.weight AS weight,
 {%- endif %}
-{%- if inverse_chance %}
-  t.inverse_chance AS inverse_chance,
-{%- endif %}
-FROM wm_scored_2_for_# AS t
-WHERE t.reason < 1
-ORDER BY t.score DESC
-
-{%- elif step == 'wm_sorted_3_for_#' %}
-(
-SELECT
-  t.score AS score,
-  t.outcome AS outcome,
+{%- if perfect %}
   t.perfect_influence AS perfect_influence,
-{%- if weighted %}
-  t.repeats AS repeats,
-  t.weight AS weight,
 {%- endif %}
 {%- if exposure %}
   t.exposure AS exposure,
+{%- elif inverse_chance %}
+  t.inverse_chance AS inverse_chance,
 {%- endif %}
 FROM wm_scored_2_for_# AS t
 WHERE t.reason < 1
@@ -8915,6 +8861,9 @@ SELECT
   t.score AS score,
   t.total_n AS total_n,
   t.total_y AS total_y,
+{%- if not streamed %}
+  @each_key<<t.# AS #,>>
+{%- endif %}
 FROM wm_response_runs AS t
 
 {%- elif step == 'wm_tilts' %}
@@ -10033,6 +9982,9 @@ SELECT
 {%- if not uplift and weighted %}
   r.total_wy AS total_wy,
 {%- endif %}
+{%- if perfect %}
+  r.total_p AS total_p,
+{%- endif %}
 {%- if exposure %}
   r.total_we AS total_we,
 {%- elif inverse_chance %}
@@ -10052,27 +10004,6 @@ SELECT
 FROM wm_last_of_each_tie AS t
 CROSS JOIN wm_exact_totals AS r
 
-{%- elif step == 'wm_with_totals_2' %}
-(
-SELECT
-  t.*,
-  r.total_p AS total_p,
-  r.total_rows AS total_rows,
-{%- if weighted and not exposure %}
-  r.total_w AS total_w,
-{%- endif %}
-{%- if weighted %}
-  r.total_wy AS total_wy,
-{%- endif %}
-{%- if exposure %}
-  r.total_we AS total_we,
-{%- elif not weighted %}
-  r.total_n AS total_n,
-  r.total_y AS total_y,
-{%- endif %}
-FROM wm_last_of_each_tie_2 AS t
-CROSS JOIN wm_exact_totals_2 AS r
-
 {%- elif step == 'wm_with_totals_2_for_#' %}
 (
 SELECT
@@ -10086,10 +10017,18 @@ SELECT
 {%- elif not uplift and not weighted %}
   r.total_n AS total_n,
   r.total_y AS total_y,
-{%- elif not uplift and weighted %}
+{%- elif not uplift and weighted and not exposure %}
   r.total_w AS total_w,
+{%- endif %}
+{%- if not uplift and weighted %}
   r.total_wy AS total_wy,
-{%- else %}
+{%- endif %}
+{%- if perfect %}
+  r.total_p AS total_p,
+{%- endif %}
+{%- if exposure %}
+  r.total_we AS total_we,
+{%- elif uplift and weighted %}
   r.total_w_t AS total_w_t,
   r.total_w_c AS total_w_c,
 {%- endif %}
@@ -10104,26 +10043,5 @@ SELECT
 {%- endif %}
 FROM wm_last_of_each_tie_2_for_# AS t
 CROSS JOIN wm_exact_totals_2_for_# AS r
-
-{%- elif step == 'wm_with_totals_3_for_#' %}
-(
-SELECT
-  t.*,
-  r.total_p AS total_p,
-  r.total_rows AS total_rows,
-{%- if weighted and not exposure %}
-  r.total_w AS total_w,
-{%- endif %}
-{%- if weighted %}
-  r.total_wy AS total_wy,
-{%- endif %}
-{%- if exposure %}
-  r.total_we AS total_we,
-{%- elif not weighted %}
-  r.total_n AS total_n,
-  r.total_y AS total_y,
-{%- endif %}
-FROM wm_last_of_each_tie_3_for_# AS t
-CROSS JOIN wm_exact_totals_3_for_# AS r
 {%- endif %}
 {%- endmacro %}
