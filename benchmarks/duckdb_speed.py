@@ -36,7 +36,9 @@ SHAPES = {
 
 # Sums for each cell, then the rows of one cell in a hundred.
 TWO_PASSES = """
-WITH cells AS (SELECT CAST(p * 1000 AS INTEGER) AS cell, COUNT(*) AS n, SUM(y) AS y, SUM(p) AS p FROM scores GROUP BY cell)
+WITH cells AS (
+  SELECT CAST(p * 1000 AS INTEGER) AS cell, COUNT(*) AS n, SUM(y) AS y, SUM(p) AS p FROM scores GROUP BY cell
+)
 SELECT SUM(scores.y), MAX(n + cells.y + cells.p) FROM scores JOIN cells ON CAST(scores.p * 1000 AS INTEGER) = cell
 WHERE cell % 100 = 0
 """

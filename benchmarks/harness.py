@@ -1,10 +1,14 @@
 """What the speed benchmarks share: the made-up table, the clock and the report."""
 
 import time
+import warnings
 
 import duckdb
 
 import warehouse_metrics as wm
+
+# The `sql()` that DuckDB advises would bind each statement twice.
+warnings.filterwarnings("ignore", "Arrow output on a DB-API result")
 
 SMALL, MEDIUM, LARGE, HUGE = 10_000, 1_000_000, 10_000_000, 100_000_000
 # `u` is the hidden quality of a row; the others are independent uniform numbers.

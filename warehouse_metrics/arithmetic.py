@@ -92,11 +92,12 @@ def floor(value: Column) -> Column:
 
 def product(*factors: Column) -> Column:
     """Leaves out factors that are a plain 1, to keep the SQL short."""
-    if _NUMBERS.isdisjoint(map(type, factors)) and factors:
-        return reduce(mul, factors)
-    if any(_is(factor, 0) for factor in factors):
-        return 0
-    kept = [factor for factor in factors if not _is(factor, 1)]
+    kept = []
+    for factor in factors:
+        if type(factor) not in _NUMBERS or factor not in (0, 1):
+            kept.append(factor)
+        elif factor == 0:
+            return 0
     if len(kept) == 2 and (_is(kept[0], -1) or _is(kept[1], -1)):
         return -kept[1] if _is(kept[0], -1) else -kept[0]
     return reduce(mul, kept) if kept else 1
@@ -104,5 +105,5 @@ def product(*factors: Column) -> Column:
 
 def total(terms: Iterable[Column]) -> Column:
     """Leaves out terms that are a plain 0."""
-    kept = [term for term in terms if not _is(term, 0)]
+    kept = [term for term in terms if type(term) not in _NUMBERS or term]
     return reduce(add, kept) if kept else 0

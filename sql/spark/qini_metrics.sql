@@ -115,7 +115,7 @@ wm_open_cells AS (
     t.total_rows AS total_rows,
     t.score_min AS score_min,
     t.score_max AS score_max,
-    CAST(ROW_NUMBER() OVER (ORDER BY t.above) - 1 AS INTEGER) AS block_number
+    CAST(ROW_NUMBER() OVER (ORDER BY t.score_max DESC) - 1 AS INTEGER) AS block_number
   FROM wm_judged_cells AS t
   WHERE t.is_open
 ),
@@ -208,13 +208,21 @@ wm_piece_edges AS (
     CAST(t.bin AS DOUBLE) * t.bin_size + LEAST(CAST(t.bin AS DOUBLE), t.longer_bins) AS bin_end
   FROM wm_pieces AS t
 ),
+wm_piece_ends AS (
+  SELECT
+    t.*,
+    CASE WHEN t.bin = t.first_bin THEN t.above ELSE t.bin_start END AS piece_start,
+    CASE WHEN t.bin = t.last_bin THEN t.above + t.depth ELSE t.bin_end END AS piece_stop
+  FROM wm_piece_edges AS t
+),
 wm_shared_pieces AS (
   SELECT
     t.*,
-    CASE WHEN t.depth = 0 THEN NULL WHEN t.first_bin = t.last_bin THEN 1 ELSE (CASE WHEN t.bin = t.last_bin THEN t.above + t.depth ELSE t.bin_end END - CASE WHEN t.bin = t.first_bin THEN t.above ELSE t.bin_start END) / t.depth END AS share,
-    GREATEST(LEAST(CASE WHEN t.bin = t.last_bin THEN t.above + t.depth ELSE t.bin_end END, t.bin_start + t.reach) - CASE WHEN t.bin = t.first_bin THEN t.above ELSE t.bin_start END, 0) / NULLIF(t.depth, 0) AS head,
-    GREATEST(CASE WHEN t.bin = t.last_bin THEN t.above + t.depth ELSE t.bin_end END - GREATEST(CASE WHEN t.bin = t.first_bin THEN t.above ELSE t.bin_start END, t.bin_end - t.reach), 0) / NULLIF(t.depth, 0) AS tail
-  FROM wm_piece_edges AS t
+    t.bin < t.last_bin AS spans_edge,
+    CASE WHEN t.depth = 0 THEN NULL WHEN t.first_bin = t.last_bin THEN 1 ELSE (t.piece_stop - t.piece_start) / t.depth END AS share,
+    GREATEST(LEAST(t.piece_stop, t.bin_start + t.reach) - t.piece_start, 0) / NULLIF(t.depth, 0) AS head,
+    GREATEST(t.piece_stop - GREATEST(t.piece_start, t.bin_end - t.reach), 0) / NULLIF(t.depth, 0) AS tail
+  FROM wm_piece_ends AS t
 ),
 wm_bins AS (
   SELECT
@@ -235,14 +243,14 @@ wm_bins AS (
     COALESCE(SUM(t.y_t * t.tail), 0) AS tail_y_t,
     COALESCE(SUM(t.n_c * t.tail), 0) AS tail_n_c,
     COALESCE(SUM(t.y_c * t.tail), 0) AS tail_y_c,
-    SUM(CASE WHEN t.bin < t.last_bin THEN t.n_t ELSE 0 END) AS tie_n_t,
-    SUM(CASE WHEN t.bin < t.last_bin THEN t.y_t ELSE 0 END) AS tie_y_t,
-    SUM(CASE WHEN t.bin < t.last_bin THEN t.yy_t ELSE 0 END) AS tie_yy_t,
-    SUM(CASE WHEN t.bin < t.last_bin THEN t.n_c ELSE 0 END) AS tie_n_c,
-    SUM(CASE WHEN t.bin < t.last_bin THEN t.y_c ELSE 0 END) AS tie_y_c,
-    SUM(CASE WHEN t.bin < t.last_bin THEN t.yy_c ELSE 0 END) AS tie_yy_c,
-    SUM(CASE WHEN t.bin < t.last_bin THEN (t.bin_end - t.above) / t.depth ELSE 0 END) AS tie_share,
-    MAX(CASE WHEN t.bin < t.last_bin THEN t.first_bin ELSE 0 END) AS tie_first_bin,
+    SUM(CASE WHEN t.spans_edge THEN t.n_t ELSE 0 END) AS tie_n_t,
+    SUM(CASE WHEN t.spans_edge THEN t.y_t ELSE 0 END) AS tie_y_t,
+    SUM(CASE WHEN t.spans_edge THEN t.yy_t ELSE 0 END) AS tie_yy_t,
+    SUM(CASE WHEN t.spans_edge THEN t.n_c ELSE 0 END) AS tie_n_c,
+    SUM(CASE WHEN t.spans_edge THEN t.y_c ELSE 0 END) AS tie_y_c,
+    SUM(CASE WHEN t.spans_edge THEN t.yy_c ELSE 0 END) AS tie_yy_c,
+    SUM(CASE WHEN t.spans_edge THEN (t.bin_end - t.above) / t.depth ELSE 0 END) AS tie_share,
+    MAX(CASE WHEN t.spans_edge THEN t.first_bin ELSE 0 END) AS tie_first_bin,
     MIN(CASE WHEN t.depth > 0 THEN t.score_min END) AS score_min,
     MAX(CASE WHEN t.depth > 0 THEN t.score_max END) AS score_max,
     SUM(t.score_sum * t.share) AS score_sum,

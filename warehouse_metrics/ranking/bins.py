@@ -15,7 +15,7 @@ def bin_sums(blocks: Step, rows: Rows, shape: Shape) -> Step:
     layout = rows.layout
     step = _shared(blocks, shape)
     number, share, ranked = step["bin"], step["share"], step["depth"] > 0
-    spans_edge = number < step["last_bin"]
+    spans_edge = step["spans_edge"]
 
     columns = {name: fill((step[name] * share).sum()) for name in layout.sums}
     for window in ("head", "tail"):
@@ -45,13 +45,17 @@ def _shared(blocks: Step, shape: Shape) -> Step:
         "piece_edges", {"bin_start": grid.edge(cast(number) - 1), "bin_end": grid.edge(cast(number))}
     )
 
-    number, depth, reach = step["bin"], step["depth"], step["reach"]
+    depth, reach = step["depth"], step["reach"]
     start = where(number == step["first_bin"], step["above"], step["bin_start"])
     stop = where(number == step["last_bin"], step["above"] + depth, step["bin_end"])
+    step = step.add("piece_ends", {"piece_start": start, "piece_stop": stop})
+
+    start, stop = step["piece_start"], step["piece_stop"]
     whole = step["first_bin"] == step["last_bin"]
     return step.add(
         "shared_pieces",
         {
+            "spans_edge": number < step["last_bin"],
             "share": cases((depth == 0, None), (whole, 1), otherwise=(stop - start) / depth),
             "head": ratio(greatest(least(stop, step["bin_start"] + reach) - start, 0), depth),
             "tail": ratio(greatest(stop - greatest(start, step["bin_end"] - reach), 0), depth),

@@ -133,9 +133,9 @@ class Step:
             order = [self[self.order]] if self.order in self else []
         return SqlWindow([self[key] for key in (self.keys if keys is None else keys)], order)
 
-    def add(self, name: str, columns: Columns, where: Column = None) -> Step:
+    def add(self, name: str, columns: Columns, where: Column = None, **settings: Any) -> Step:
         """All columns, and these."""
-        return self._derive(name, columns, star=True, where=where)
+        return self._derive(name, columns, star=True, where=where, **settings)
 
     def select(self, name: str, columns: Columns, where: Column = None, **settings: Any) -> Step:
         """The keys, and these."""

@@ -25,7 +25,8 @@ from warehouse_metrics.ranking.preparation import all_models
 from warehouse_metrics.ranking.rows import Rows
 from warehouse_metrics.ranking.shape import Shape
 from warehouse_metrics.sqlbuild.steps import Step
-from warehouse_metrics.statements.running import distinct_scores, response_runs
+from warehouse_metrics.statements.responses import response_runs
+from warehouse_metrics.statements.running import distinct_scores
 
 # An uplift curve's gradient is taken on this many slices of the depth, which spares a second sort. It is not a
 # whole number, so that no score ends exactly on a slice's edge, where rounding could differ between engines.
@@ -94,9 +95,10 @@ def with_perfect_influence(rows: Rows, mostly_tied: bool) -> Rows:
     influence = own["y"] * step["outcome"] + (own["n"] * step["exposure"] if layout.exposure else own["n"])
     column = {"perfect_influence": influence * step["weight"] if layout.weight else influence}
     keep = [name for name in rows.step.names if name not in step.keys]
-    return rows.at(
-        step.join("with_perfect", scores, [step["score"] == scores["score"]], column, keep=keep, outer=True)
-    )
+    on = [step["score"] == scores["score"]]
+    # Later steps read these rows four times, and storing them is quicker than joining again.
+    joined = step.join("with_perfect", scores, on, column, keep=keep, outer=True, rescanned=False)
+    return rows.at(joined.add("perfect_rows", {}, rescanned=True))
 
 
 def _uplift_areas(scores: Step, sums: list[str], shape: Shape) -> Exact:

@@ -1,9 +1,9 @@
 """Running sums at every distinct score."""
 
-from warehouse_metrics.arithmetic import fill, floor
+from warehouse_metrics.arithmetic import fill
 from warehouse_metrics.ranking.cells import Cells, RoundedCells
 from warehouse_metrics.ranking.rows import Rows
-from warehouse_metrics.sqlbuild.steps import Step, cast, union
+from warehouse_metrics.sqlbuild.steps import Step
 
 
 def distinct_scores(rows: Rows, sums: list[str], cells: Cells | None, mostly_tied: bool) -> Step:
@@ -48,7 +48,7 @@ def _by_cell(rows: Rows, sums: list[str], firsts: list[str], fitted: Cells | Non
     )
 
 
-def _totals(rows: Rows, firsts: list[str]) -> Step:
+def group_totals(rows: Rows, firsts: list[str]) -> Step:
     columns = {f"total_{name}": value for name, value in rows.sums(firsts).items()}
     return rows.step.aggregate("exact_totals", {}, columns | {"total_rows": rows.sum("")}, rows.ranked)
 
@@ -65,46 +65,8 @@ def _streamed(rows: Rows, sums: list[str], firsts: list[str]) -> Step:
 
     stream = step.over(order=[])
     columns = {name: step[f"cum_{name}"] - stream.previous(step[f"cum_{name}"]) for name in sums}
-    step = step.add("last_of_each_tie", columns, where=fill(step["next_score"] != step["score"], True))
+    is_last = fill(step["next_score"] != step["score"], True)
     # One thread runs the stream. Once that is stored, all can share the long uplift formulas.
-    step.stored = rows.layout.uplift
-    totals = _totals(rows, firsts)
+    step = step.add("last_of_each_tie", columns, is_last, stored=rows.layout.uplift)
+    totals = group_totals(rows, firsts)
     return step.join("with_totals", totals, [], totals.pick(totals.names))
-
-
-def response_runs(rows: Rows) -> Step:
-    """Like `distinct_scores`, for unweighted 0/1 gains, with the rows between two responses as one segment.
-
-    Ranks give each response its place, at a third of the cost of running sums.
-    """
-    step = rows.step
-    window = step.over(order=[step["score"].desc()])
-    columns = {"above": cast(window.rank()), "share": window.share_through()}
-    step = step.select("row_ranks", step.pick(["score", "outcome"]) | columns, rows.ranked, rescanned=False)
-
-    window = step.over(order=[step["above"]])
-    columns = {"y_above": cast(window.rank()), "y_share": window.share_through()}
-    step = step.add(
-        "responses", columns | {"last_share": window.previous(step["share"])}, step["outcome"] > 0
-    )
-
-    totals = _totals(rows, ["n", "y"])
-    columns = totals.pick(["total_n", "total_y"])
-    shares = {"through": ("share", "n"), "last_through": ("last_share", "n"), "y_through": ("y_share", "y")}
-    columns |= {
-        name: floor(step[share] * totals[f"total_{of}"] + 0.5) for name, (share, of) in shares.items()
-    }
-    step = step.add("first_of_each_tie", {}, where=step["last_share"] < step["share"])
-    runs = step.join("response_runs", totals, [], columns, keep=["score", "above", "y_above"], outer=True)
-
-    def segments(name: str, start: str, end: str, y_start: str, y_end: str) -> Step:
-        sums = {"n": runs[end] - runs[start], "y": runs[y_end] - runs[y_start]}
-        sums |= {"cum_n": runs[end], "cum_y": runs[y_end]} | runs.pick(["score", "total_n", "total_y"])
-        return runs.select(name, sums, runs["y_through"] == runs["total_y"] if end == "total_n" else None)
-
-    parts = [
-        segments("before_responses", "last_through", "above", "y_above", "y_above"),
-        segments("tied_with_responses", "above", "through", "y_above", "y_through"),
-        segments("after_responses", "through", "total_n", "y_through", "y_through"),
-    ]
-    return union("segments", parts, ["score", "n", "y", "cum_n", "cum_y", "total_n", "total_y"])

@@ -779,8 +779,8 @@ MATERIALIZED (
 {%- endif %}
 SELECT
   t.bin AS bin,
-  SUM(CASE WHEN t.bin < t.last_bin THEN (t.bin_end - t.above) / t.depth ELSE 0 END) AS tie_share,
-  MAX(CASE WHEN t.bin < t.last_bin THEN t.first_bin ELSE 0 END) AS tie_first_bin,
+  SUM(CASE WHEN t.spans_edge THEN (t.bin_end - t.above) / t.depth ELSE 0 END) AS tie_share,
+  MAX(CASE WHEN t.spans_edge THEN t.first_bin ELSE 0 END) AS tie_first_bin,
   MIN(CASE WHEN t.depth > 0 THEN t.score_min END) AS score_min,
   MAX(CASE WHEN t.depth > 0 THEN t.score_max END) AS score_max,
   SUM(t.score_sum * t.share) AS score_sum,
@@ -809,8 +809,8 @@ SELECT
   COALESCE(SUM(t.w_c * t.head), 0) AS head_w_c,
   COALESCE(SUM(t.w_t * t.tail), 0) AS tail_w_t,
   COALESCE(SUM(t.w_c * t.tail), 0) AS tail_w_c,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.ww_t ELSE 0 END) AS tie_ww_t,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.ww_c ELSE 0 END) AS tie_ww_c,
+  SUM(CASE WHEN t.spans_edge THEN t.ww_t ELSE 0 END) AS tie_ww_t,
+  SUM(CASE WHEN t.spans_edge THEN t.ww_c ELSE 0 END) AS tie_ww_c,
 {%- endif %}
 {%- if uplift and not inverse_chance and weighted %}
   COALESCE(SUM(t.wy_t * t.share), 0) AS wy_t,
@@ -823,10 +823,10 @@ SELECT
   COALESCE(SUM(t.wy_c * t.head), 0) AS head_wy_c,
   COALESCE(SUM(t.wy_t * t.tail), 0) AS tail_wy_t,
   COALESCE(SUM(t.wy_c * t.tail), 0) AS tail_wy_c,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwy_t ELSE 0 END) AS tie_wwy_t,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwyy_t ELSE 0 END) AS tie_wwyy_t,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwy_c ELSE 0 END) AS tie_wwy_c,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwyy_c ELSE 0 END) AS tie_wwyy_c,
+  SUM(CASE WHEN t.spans_edge THEN t.wwy_t ELSE 0 END) AS tie_wwy_t,
+  SUM(CASE WHEN t.spans_edge THEN t.wwyy_t ELSE 0 END) AS tie_wwyy_t,
+  SUM(CASE WHEN t.spans_edge THEN t.wwy_c ELSE 0 END) AS tie_wwy_c,
+  SUM(CASE WHEN t.spans_edge THEN t.wwyy_c ELSE 0 END) AS tie_wwyy_c,
 {%- endif %}
 {%- if uplift %}
   COALESCE(SUM(t.n_t * t.share), 0) AS n_t,
@@ -853,8 +853,8 @@ SELECT
   COALESCE(SUM(t.y * t.head), 0) AS head_y,
   COALESCE(SUM(t.n * t.tail), 0) AS tail_n,
   COALESCE(SUM(t.y * t.tail), 0) AS tail_y,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.n ELSE 0 END) AS tie_n,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.y ELSE 0 END) AS tie_y,
+  SUM(CASE WHEN t.spans_edge THEN t.n ELSE 0 END) AS tie_n,
+  SUM(CASE WHEN t.spans_edge THEN t.y ELSE 0 END) AS tie_y,
 {%- endif %}
 {%- if paired %}
   t.model AS model,
@@ -868,14 +868,14 @@ SELECT
   COALESCE(SUM(t.y_t * t.tail), 0) AS tail_y_t,
   COALESCE(SUM(t.n_c * t.tail), 0) AS tail_n_c,
   COALESCE(SUM(t.y_c * t.tail), 0) AS tail_y_c,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.n_t ELSE 0 END) AS tie_n_t,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.y_t ELSE 0 END) AS tie_y_t,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.n_c ELSE 0 END) AS tie_n_c,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.y_c ELSE 0 END) AS tie_y_c,
+  SUM(CASE WHEN t.spans_edge THEN t.n_t ELSE 0 END) AS tie_n_t,
+  SUM(CASE WHEN t.spans_edge THEN t.y_t ELSE 0 END) AS tie_y_t,
+  SUM(CASE WHEN t.spans_edge THEN t.n_c ELSE 0 END) AS tie_n_c,
+  SUM(CASE WHEN t.spans_edge THEN t.y_c ELSE 0 END) AS tie_y_c,
 {%- endif %}
 {%- if uplift and not binary_sums and not weighted %}
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.yy_t ELSE 0 END) AS tie_yy_t,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.yy_c ELSE 0 END) AS tie_yy_c,
+  SUM(CASE WHEN t.spans_edge THEN t.yy_t ELSE 0 END) AS tie_yy_t,
+  SUM(CASE WHEN t.spans_edge THEN t.yy_c ELSE 0 END) AS tie_yy_c,
 {%- elif inverse_chance %}
   COALESCE(SUM(t.wv_t * t.share), 0) AS wv_t,
   COALESCE(SUM(t.wvy_t * t.share), 0) AS wvy_t,
@@ -899,16 +899,16 @@ SELECT
   COALESCE(SUM(t.wvy_t * t.tail), 0) AS tail_wvy_t,
   COALESCE(SUM(t.wv_c * t.tail), 0) AS tail_wv_c,
   COALESCE(SUM(t.wvy_c * t.tail), 0) AS tail_wvy_c,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwvv_t ELSE 0 END) AS tie_wwvv_t,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwvvy_t ELSE 0 END) AS tie_wwvvy_t,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwv_t ELSE 0 END) AS tie_wwv_t,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwvvyy_t ELSE 0 END) AS tie_wwvvyy_t,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwvy_t ELSE 0 END) AS tie_wwvy_t,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwvv_c ELSE 0 END) AS tie_wwvv_c,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwvvy_c ELSE 0 END) AS tie_wwvvy_c,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwv_c ELSE 0 END) AS tie_wwv_c,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwvvyy_c ELSE 0 END) AS tie_wwvvyy_c,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwvy_c ELSE 0 END) AS tie_wwvy_c,
+  SUM(CASE WHEN t.spans_edge THEN t.wwvv_t ELSE 0 END) AS tie_wwvv_t,
+  SUM(CASE WHEN t.spans_edge THEN t.wwvvy_t ELSE 0 END) AS tie_wwvvy_t,
+  SUM(CASE WHEN t.spans_edge THEN t.wwv_t ELSE 0 END) AS tie_wwv_t,
+  SUM(CASE WHEN t.spans_edge THEN t.wwvvyy_t ELSE 0 END) AS tie_wwvvyy_t,
+  SUM(CASE WHEN t.spans_edge THEN t.wwvy_t ELSE 0 END) AS tie_wwvy_t,
+  SUM(CASE WHEN t.spans_edge THEN t.wwvv_c ELSE 0 END) AS tie_wwvv_c,
+  SUM(CASE WHEN t.spans_edge THEN t.wwvvy_c ELSE 0 END) AS tie_wwvvy_c,
+  SUM(CASE WHEN t.spans_edge THEN t.wwv_c ELSE 0 END) AS tie_wwv_c,
+  SUM(CASE WHEN t.spans_edge THEN t.wwvvyy_c ELSE 0 END) AS tie_wwvvyy_c,
+  SUM(CASE WHEN t.spans_edge THEN t.wwvy_c ELSE 0 END) AS tie_wwvy_c,
 {%- endif %}
 {%- if by %}
   @each_key<<t.# AS #,>>
@@ -919,8 +919,8 @@ SELECT
   COALESCE(SUM(t.wwey * t.share), 0) AS wwey,
   COALESCE(SUM(t.we * t.head), 0) AS head_we,
   COALESCE(SUM(t.we * t.tail), 0) AS tail_we,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwee ELSE 0 END) AS tie_wwee,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwey ELSE 0 END) AS tie_wwey,
+  SUM(CASE WHEN t.spans_edge THEN t.wwee ELSE 0 END) AS tie_wwee,
+  SUM(CASE WHEN t.spans_edge THEN t.wwey ELSE 0 END) AS tie_wwey,
 {%- endif %}
 {%- if not uplift and weighted %}
   COALESCE(SUM(t.wy * t.share), 0) AS wy,
@@ -932,30 +932,30 @@ SELECT
   COALESCE(SUM(t.pp * t.share), 0) AS pp,
   COALESCE(SUM(t.p * t.head), 0) AS head_p,
   COALESCE(SUM(t.p * t.tail), 0) AS tail_p,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.pp ELSE 0 END) AS tie_pp,
+  SUM(CASE WHEN t.spans_edge THEN t.pp ELSE 0 END) AS tie_pp,
 {%- endif %}
 {%- if exact and exposure %}
   COALESCE(SUM(t.wep * t.share), 0) AS wep,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wep ELSE 0 END) AS tie_wep,
+  SUM(CASE WHEN t.spans_edge THEN t.wep ELSE 0 END) AS tie_wep,
 {%- endif %}
 {%- if (binary_sums and weighted) or (not uplift and weighted and not exposure) %}
   COALESCE(SUM(t.wwy * t.share), 0) AS wwy,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwy ELSE 0 END) AS tie_wwy,
+  SUM(CASE WHEN t.spans_edge THEN t.wwy ELSE 0 END) AS tie_wwy,
 {%- endif %}
 {%- if perfect and weighted %}
   COALESCE(SUM(t.wyp * t.share), 0) AS wyp,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wyp ELSE 0 END) AS tie_wyp,
+  SUM(CASE WHEN t.spans_edge THEN t.wyp ELSE 0 END) AS tie_wyp,
 {%- endif %}
 {%- if not uplift and weighted and not exposure %}
   COALESCE(SUM(t.w * t.share), 0) AS w,
   COALESCE(SUM(t.ww * t.share), 0) AS ww,
   COALESCE(SUM(t.w * t.head), 0) AS head_w,
   COALESCE(SUM(t.w * t.tail), 0) AS tail_w,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.ww ELSE 0 END) AS tie_ww,
+  SUM(CASE WHEN t.spans_edge THEN t.ww ELSE 0 END) AS tie_ww,
 {%- endif %}
 {%- if not uplift and not binary_sums and weighted %}
   COALESCE(SUM(t.wwyy * t.share), 0) AS wwyy,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wwyy ELSE 0 END) AS tie_wwyy,
+  SUM(CASE WHEN t.spans_edge THEN t.wwyy ELSE 0 END) AS tie_wwyy,
 {%- endif %}
 {%- if not uplift and not binary_sums %}
   COALESCE(SUM(t.z * t.share), 0) AS z,
@@ -963,14 +963,14 @@ SELECT
 {%- endif %}
 {%- if perfect and not weighted %}
   COALESCE(SUM(t.yp * t.share), 0) AS yp,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.p ELSE 0 END) AS tie_p,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.yp ELSE 0 END) AS tie_yp,
+  SUM(CASE WHEN t.spans_edge THEN t.p ELSE 0 END) AS tie_p,
+  SUM(CASE WHEN t.spans_edge THEN t.yp ELSE 0 END) AS tie_yp,
 {%- endif %}
 {%- if not uplift and not binary_sums and not weighted %}
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.yy ELSE 0 END) AS tie_yy,
+  SUM(CASE WHEN t.spans_edge THEN t.yy ELSE 0 END) AS tie_yy,
 {%- elif perfect and weighted and not exposure %}
   COALESCE(SUM(t.wp * t.share), 0) AS wp,
-  SUM(CASE WHEN t.bin < t.last_bin THEN t.wp ELSE 0 END) AS tie_wp,
+  SUM(CASE WHEN t.spans_edge THEN t.wp ELSE 0 END) AS tie_wp,
 {%- endif %}
 FROM wm_shared_pieces AS t
 {%- if not paired and not by %}
@@ -4785,9 +4785,9 @@ SELECT
   t.score_min AS score_min,
   t.score_max AS score_max,
 {%- if not paired %}
-  @to_integer<<ROW_NUMBER() OVER ($$partition$$ORDER BY t.above) - 1>> AS block_number,
+  @to_integer<<ROW_NUMBER() OVER ($$partition$$ORDER BY t.score_max DESC) - 1>> AS block_number,
 {%- else %}
-  @to_integer<<ROW_NUMBER() OVER (PARTITION BY @each_key<<t.#, >>t.model ORDER BY t.above) - 1>> AS block_number,
+  @to_integer<<ROW_NUMBER() OVER (PARTITION BY @each_key<<t.#, >>t.model ORDER BY t.score_max DESC) - 1>> AS block_number,
   t.model AS model,
 {%- endif %}
 {%- if keeps_steps %}
@@ -4815,9 +4815,9 @@ SELECT
   t.score_min AS score_min,
   t.score_max AS score_max,
 {%- if not paired %}
-  @to_integer<<ROW_NUMBER() OVER ($$partition$$ORDER BY t.above) - 1>> AS block_number,
+  @to_integer<<ROW_NUMBER() OVER ($$partition$$ORDER BY t.score_max DESC) - 1>> AS block_number,
 {%- else %}
-  @to_integer<<ROW_NUMBER() OVER (PARTITION BY @each_key<<t.#, >>t.model ORDER BY t.above) - 1>> AS block_number,
+  @to_integer<<ROW_NUMBER() OVER (PARTITION BY @each_key<<t.#, >>t.model ORDER BY t.score_max DESC) - 1>> AS block_number,
   t.model AS model,
 {%- endif %}
 {%- if by %}
@@ -5364,6 +5364,16 @@ SELECT
 {%- endif %}
 FROM wm_groups AS t
 
+{%- elif step == 'wm_perfect_rows' %}
+{%- if not takes_hints %}
+(
+{%- else %}
+NOT MATERIALIZED (
+{%- endif %}
+SELECT
+  t.*,
+FROM wm_with_perfect AS t
+
 {%- elif step == 'wm_piece_edges' %}
 {%- if not inner_join %}
 (
@@ -5380,6 +5390,18 @@ SELECT
   @to_double<<t.bin>> * t.bin_size + LEAST(@to_double<<t.bin>>, t.longer_bins) AS bin_end,
 {%- endif %}
 FROM wm_pieces AS t
+
+{%- elif step == 'wm_piece_ends' %}
+{%- if not inner_join %}
+(
+{%- else %}
+MATERIALIZED (
+{%- endif %}
+SELECT
+  t.*,
+  CASE WHEN t.bin = t.first_bin THEN t.above ELSE t.bin_start END AS piece_start,
+  CASE WHEN t.bin = t.last_bin THEN t.above + t.depth ELSE t.bin_end END AS piece_stop,
+FROM wm_piece_edges AS t
 
 {%- elif step == 'wm_pieces' %}
 {%- if not inner_join %}
@@ -5951,11 +5973,7 @@ SELECT
 FROM wm_harmonics_2 AS t
 
 {%- elif step == 'wm_ranked_scores' %}
-{%- if not perfect or not takes_hints %}
 (
-{%- else %}
-MATERIALIZED (
-{%- endif %}
 SELECT
   t.score AS score,
   t.total_rows AS total_rows,
@@ -7531,7 +7549,7 @@ SELECT
 {%- if not perfect %}
 FROM wm_input AS t
 {%- else %}
-FROM wm_with_perfect AS t
+FROM wm_perfect_rows AS t
 {%- endif %}
 
 {%- elif step == 'wm_scored_2_for_#' %}
@@ -7569,7 +7587,7 @@ SELECT
 {%- if not perfect %}
 FROM wm_input AS t
 {%- else %}
-FROM wm_with_perfect AS t
+FROM wm_perfect_rows AS t
 {%- endif %}
 
 {%- elif step == 'wm_scores' %}
@@ -7866,10 +7884,11 @@ MATERIALIZED (
 {%- endif %}
 SELECT
   t.*,
-  CASE WHEN t.depth = 0 THEN NULL WHEN t.first_bin = t.last_bin THEN 1 ELSE (CASE WHEN t.bin = t.last_bin THEN t.above + t.depth ELSE t.bin_end END - CASE WHEN t.bin = t.first_bin THEN t.above ELSE t.bin_start END) / t.depth END AS share,
-  GREATEST(LEAST(CASE WHEN t.bin = t.last_bin THEN t.above + t.depth ELSE t.bin_end END, t.bin_start + t.reach) - CASE WHEN t.bin = t.first_bin THEN t.above ELSE t.bin_start END, 0) / NULLIF(t.depth, 0) AS head,
-  GREATEST(CASE WHEN t.bin = t.last_bin THEN t.above + t.depth ELSE t.bin_end END - GREATEST(CASE WHEN t.bin = t.first_bin THEN t.above ELSE t.bin_start END, t.bin_end - t.reach), 0) / NULLIF(t.depth, 0) AS tail,
-FROM wm_piece_edges AS t
+  t.bin < t.last_bin AS spans_edge,
+  CASE WHEN t.depth = 0 THEN NULL WHEN t.first_bin = t.last_bin THEN 1 ELSE (t.piece_stop - t.piece_start) / t.depth END AS share,
+  GREATEST(LEAST(t.piece_stop, t.bin_start + t.reach) - t.piece_start, 0) / NULLIF(t.depth, 0) AS head,
+  GREATEST(t.piece_stop - GREATEST(t.piece_start, t.bin_end - t.reach), 0) / NULLIF(t.depth, 0) AS tail,
+FROM wm_piece_ends AS t
 
 {%- elif step == 'wm_slice_coefficients' %}
 {%- if (paired and takes_hints) or inner_join or (strata and takes_hints) %}
@@ -9854,7 +9873,7 @@ AND t.model = r.model
 {%- if not takes_hints %}
 (
 {%- else %}
-NOT MATERIALIZED (
+MATERIALIZED (
 {%- endif %}
 SELECT
   t.score_1 AS score_1,
