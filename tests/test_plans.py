@@ -1,6 +1,5 @@
 """The survey chooses among plans that all give one answer, even a plan that suits the data badly."""
 
-import re
 from dataclasses import replace
 
 import duckdb
@@ -64,7 +63,7 @@ def test_ranked_responses_give_the_answer_of_running_sums(rows, scores, by, monk
     rows = rows.assign(bought=rows.bought.where(rows.region.notna(), 0))
     results = []
     for tied in (False, True):
-        force(monkeypatch, guess_binary=True, mostly_tied=(tied,) * len(scores))
+        force(monkeypatch, guess_binary=True, has_statistics=True, mostly_tied=(tied,) * len(scores))
         call, score = (wm.compare, scores) if len(scores) > 1 else (wm.gains, scores[0])
         results.append(call(rows, score, "bought", by=by, exact=True))
         assert ("wm_response_runs" in results[-1].sql) != tied
@@ -81,7 +80,6 @@ def test_many_small_groups_are_ranked_whole(monkeypatch):
     assert_same_result(result, wm.qini(rows, **UPLIFT, by="store"))
 
 
-@pytest.mark.skipif(duckdb.__version__ < "2", reason="DuckDB 1.5 does not plan by the range of a score")
 @pytest.mark.parametrize("ascending", [False, True])
 def test_a_statement_fitted_to_a_range_still_serves_scores_outside_it(ascending):
     rows = campaign(LARGE)[["score", "bought"]]
@@ -89,7 +87,8 @@ def test_a_statement_fitted_to_a_range_still_serves_scores_outside_it(ascending)
         connection.from_df(rows).create("scores")
         table = wm.table(connection, "scores")
         statement = assert_matches_reference(rows, source=table, **RESPONSE, ascending=ascending).sql
-        assert not {"1e+290", "1e+300"} & set(re.findall(r"1e\+\d+", statement)), "the cells have tails"
+        # Only even cells with no tails have neither guard. DuckDB 1.5 does not plan by the range of a score.
+        assert ("1e+290" not in statement and "1e+300" not in statement) == (duckdb.__version__ >= "2")
 
         connection.execute("UPDATE scores SET score = 3 * score - 1")
         again = connection.sql(statement).df().sort_values("bin")

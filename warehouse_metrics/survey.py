@@ -59,8 +59,10 @@ def surveyed(shape: Shape, run: Run, source: Source) -> Shape:
         return replace(plan, levels=1)
 
     group_rows, is_plain = rows and rows / groups, not (request.paired or request.strata)
+    bounds = source.bounds(request.scores[0])
     plan = replace(
         plan,
+        has_statistics=bounds is not None,
         spellings=tuple(_spellings(unstored, run)),
         mostly_tied=tuple(
             request.exact and is_mostly_tied(spread, request, group_rows) for spread in spreads
@@ -73,7 +75,7 @@ def surveyed(shape: Shape, run: Run, source: Source) -> Shape:
         if is_plain and can_rank_rows(plan, found, group_rows):
             return replace(plan, levels=2, fitted_cells=ONE_CELL, ranks_rows=True)
         return replace(plan, levels=1)
-    return plan if request.paired else fitted(plan, found, group_rows, source.bounds(request.scores[0]))
+    return plan if request.paired else fitted(plan, found, group_rows, bounds)
 
 
 def _spellings(shape: Shape, run: Run) -> Iterator[tuple[str, tuple[tuple[str, int], ...]]]:

@@ -63,9 +63,9 @@ class Grid:
 
     def zone_at(self, place: Column, window: Column) -> Column:
         """Rises at each edge and at each end of its window. Within a zone, the order of rows changes nothing."""
-        return total(map(self._edges_passed, (place - window, place, place + window)))
+        return self._edges_passed(place - window, place, place + window)
 
-    def _edges_passed(self, place: Column) -> Column:
+    def _edges_passed(self, *places: Column) -> Column:
         if self.depths:
-            return total(cases((place >= depth, 1), otherwise=0) for depth in self.depths)
-        return floor(place)
+            return total(cases((place >= depth, 1), otherwise=0) for depth in self.depths for place in places)
+        return total(map(floor, places))

@@ -54,6 +54,8 @@ class Shape:
     ranks_rows: bool = False
     # For each surveyed score: group its ties before sorting them for exact areas.
     mostly_tied: tuple[bool, ...] = ()
+    # The planner knows the size of the table, and the range of its scores.
+    has_statistics: bool = False
     # Most amounts are neither 0 nor 1, so a ranking by the outcome has few ties.
     dense_amounts: bool = False
     # Work out each row's cell along with its checks, which no later step may then add to.
@@ -96,9 +98,9 @@ class Shape:
         """The exact area needs only the places of the responses, and the engine sorts a whole group quickly."""
         request = self.request
         is_plain = self.layout.binary and not (request.uplift or request.weighted)
-        # A paired test then sorts twice as often, which pays only if the scores are known to be distinct.
-        suits = not any(self.mostly_tied) if self.mostly_tied else not request.paired
-        return is_plain and suits and self.dialect.streams_windows
+        # A paired test needs an ASOF join, which DuckDB runs as a nested loop if it expects few rows.
+        is_safe = self.has_statistics or not request.paired
+        return is_plain and is_safe and self.dialect.streams_windows and not any(self.mostly_tied)
 
     @cached_property
     def layout(self) -> Layout:
