@@ -42,6 +42,17 @@ WITH cells AS (
 SELECT SUM(scores.y), MAX(n + cells.y + cells.p) FROM scores JOIN cells ON CAST(scores.p * 1000 AS INTEGER) = cell
 WHERE cell % 100 = 0
 """
+# The same for each group, and a sort of the rows in 27 cells of 200: those at an edge or an end of its window.
+GROUPED_PASSES = """
+WITH cells AS (
+  SELECT g, CAST(p * 200 AS INTEGER) AS cell, COUNT(*) AS n, SUM(y) AS y, SUM(p) AS p FROM grouped GROUP BY g, cell
+)
+SELECT SUM(y * place), MAX(sums) FROM (
+  SELECT t.y, RANK() OVER (PARTITION BY t.g ORDER BY t.p) AS place, n + cells.y + cells.p AS sums
+  FROM grouped AS t JOIN cells ON t.g = cells.g AND CAST(t.p * 200 AS INTEGER) = cell
+  WHERE cell % 15 < 2
+)
+"""
 SORTED = "(SELECT p, y, t FROM scores ORDER BY p, y)"
 RUNNING = "OVER (ROWS UNBOUNDED PRECEDING)"
 
@@ -55,6 +66,7 @@ def qini(data, **options):
 
 
 def deciles(folder):
+    tiny, _ = stored(10)
     for rows in (SMALL, MEDIUM, LARGE):
         connection, table = stored(rows)
         polars = connection.sql("SELECT p, y, t FROM scores").pl()
@@ -66,7 +78,7 @@ def deciles(folder):
                 "NTILE": query(connection, ntile_sql("scores", uplift=uplift)),
                 "one_scan": query(connection, "SELECT SUM(p), SUM(y), SUM(t * y) FROM scores"),
                 "floor_of_two_passes": query(connection, TWO_PASSES),
-                "floor_of_planning": query(connection, f"EXPLAIN (FORMAT JSON) {call(table)().sql}"),
+                "floor_of_our_statement_on_10_rows": query(tiny, *tiny.extract_statements(call(table)().sql)),
             }
             if uplift:
                 peers["scikit_uplift"] = partial(uplift_by_percentile, pandas["y"], pandas["p"], pandas["t"])
@@ -95,6 +107,7 @@ def groups(folder):
             gains(wm.table(connection, "grouped"), by="g"),
             NTILE=query(connection, ntile_sql("grouped", by="g")),
             Polars=partial(polars_deciles_by, connection.table("grouped").pl(), "g"),
+            **({"floor_of_two_passes": query(connection, GROUPED_PASSES)} if count == 1_000 else {}),
             floor_with_known_edges=query(
                 connection,
                 "SELECT g, FLOOR(p * 10) AS bin, COUNT(*), SUM(y), MIN(p), MAX(p), AVG(p) FROM grouped GROUP BY g, bin",
