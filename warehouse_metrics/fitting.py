@@ -74,7 +74,7 @@ def _cells(shape: Shape, found: Found, scale: str, count: float) -> Cells:
     per_span, lower, upper = count / found[f"span_{scale}"], found["lower"], found["upper"]
     low, high = _widened((3 * lower - upper) / 2, (3 * upper - lower) / 2)
     if scale == "even" and not shape.dialect.keeps_steps:
-        # Integers halve Spark's time. In DuckDB the tails cost more than they save.
+        # Integers save about a third of Spark's time. In DuckDB the tails cost more than they save.
         return EvenCells(ceil(min(_power_of_two(per_span), _MOST_EVEN)), low, high)
     # With one bit, a span of 1 has 1.4 cells.
     bits = min(max(round(log2(per_span) + 0.5), 2), MOST_BITS)

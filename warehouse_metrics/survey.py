@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from math import inf
 
 import pyarrow as pa
 
@@ -41,8 +40,9 @@ def surveyed(shape: Shape, run: Run, source: Source) -> Shape:
     def look(limit: int | None, score: str | None) -> Found:
         return run(survey_sql(unstored, limit, score)).to_pylist()[0]
 
-    # Several scores share their cells, so only their ties matter, and those only to exact areas.
-    scores = [] if is_small or (request.paired and not request.exact) else numbered("score", request.scores)
+    # Several scores share their cells, so only their ties matter, and those only to a streamed exact area.
+    spread_matters = not request.paired or (request.exact and shape.dialect.streams_windows)
+    scores = numbered("score", request.scores) if spread_matters and not is_small else {}
     spreads = [look(first_rows, score) for score in scores]
     found = spreads[0] if spreads else look(first_rows, None)
     plan = replace(shape, guess_binary=may_be_binary and not found["amounts"])
@@ -52,7 +52,7 @@ def surveyed(shape: Shape, run: Run, source: Source) -> Shape:
     elif request.by and not is_small and (rows or first_rows <= SMALL_GROUP * groups):
         size = look(None, None)
         rows, groups = int(size["seen_rows"]), int(size["seen_groups"])
-    summary_rows = min(groups * request.bins, rows or inf) * len(request.scores)
+    summary_rows = min(groups * request.bins, rows or first_rows) * len(request.scores)
     if summary_rows > MAX_RESULT_ROWS:
         raise too_large(f"{groups:,} groups of {request.bins:,} bins")
     if rows is not None and rows < SURVEYED_ROWS:

@@ -149,9 +149,6 @@ class ExpressionCompiler(SQLGlotCompiler):
     def visit_SortKey(self, op: Any, *, arg: Any, ascending: bool, nulls_first: bool) -> Any:
         return self._spelled("{0}" if ascending else "{0} DESC", arg)
 
-    def visit_CountDistinct(self, op: Any, *, arg: Any, where: Any) -> Any:
-        return self._spelled("COUNT(DISTINCT {0})", arg)
-
     def visit_CumeDist(self, op: Any) -> Any:
         return _raw("CUME_DIST()")
 
